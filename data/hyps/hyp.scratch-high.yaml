@@ -1,0 +1,3 @@
+# YOLOv5's recipe with the most augmentation.
+extends: hyp.scratch-med.yaml
+copy_paste: 0.1

@@ -1,0 +1,117 @@
+# VAIPE, by the VinUni-Illinois Smart Health Center and HUST. Both releases are read as downloaded: see docs/data.md.
+path: ../datasets/vaipe  # holds public_train/ (the challenge release) or pills/ (the paper's)
+format: vaipe
+
+# Where the download has no validation labels, this share of the training photos is held out.
+val_fraction: 0.1
+split_by: prescription  # or photo, as in the paper, which puts near-identical photos on both sides
+
+# The challenge's id 107, "not on this prescription", is no drug and has no name.
+names:
+  0: Acefalgan-500mg
+  1: Acetaminophen
+  2: Acetylcysteine
+  3: Agiclovir-800
+  4: Agifuros-40mg
+  5: Agilodin-10mg
+  6: Allopurinol-STELLA-300mg
+  7: Alpha-Chymotrypsine
+  8: Amlodipine-5mg
+  9: Amoxicillin-250mg
+  10: Amoxicillin-500mg
+  11: Aspirin-81mg
+  12: Aszolzoly-10mg
+  13: Atoris-20mg
+  14: Atorvastatin-10mg
+  15: Atorvastatin-20mg
+  16: Avarino
+  17: Bicebid-200mg
+  18: Boganic-Forte-Vien-Nang
+  19: Brudoxil-500mg
+  20: Cali-USA-Ca-Gai-Leo-Giai-Doc-Gan
+  21: Carbocistein-375mg
+  22: Cardiloping-5mg
+  23: Carudxan-2mg
+  24: Cefadroxil
+  25: Cephalexin-250mg
+  26: Cephalexin-500mg
+  27: Cepoxitil-200mg
+  28: Chymodk-4.2
+  29: Clorpheniramin-4mg
+  30: Colchicin-1mg
+  31: Concor-5mg
+  32: Cosyndo-B
+  33: Cozaar-50mg
+  34: Crocin-200mg
+  35: Cynaphytol
+  36: Debutinat
+  37: Diamicron-Mr-30mg
+  38: Diamicron-Mr-60mg
+  39: Diclofenac-50mg
+  40: Difelene-50mg
+  41: Domecor-2.5mg
+  42: Dorocron-Mr-30mg
+  43: Droxicef-500mg
+  44: Duong-Tam-An-Than
+  45: Ebitac
+  46: Enalapril-5mg
+  47: Enalapril-Stella-10mg
+  48: Expas-Forte-80mg
+  49: Fabamox-500
+  50: Famotdin-40mg
+  51: Flagyl-250mg
+  52: France-Liver-Gold-Plus-Giai-Doc-Gan
+  53: Glucofast-850mg
+  54: Glucophage-500mg
+  55: Glucophage-850mg
+  56: Glucphage-1000mg
+  57: Glumeform-850mg
+  58: Hafenthyl-145mg
+  59: Halixol
+  60: Hapacol
+  61: Hapenxin
+  62: Heptonic-Forte
+  63: Hexinvon-8mg
+  64: Hoat-Huyet-Duong-Nao
+  65: Hoat-Huyet-Ich-Nao
+  66: Kagasdine-20mg
+  67: Kim-Tien-Thao
+  68: LIVOLIN-FORTE
+  69: Liverbil
+  70: Loratadine-10mg
+  71: Loreze-10mg
+  72: Losartan-Boston-50mg
+  73: Medrol-16mg
+  74: Medrol-4mg
+  75: Menison-16mg
+  76: Menison-4mg
+  77: Methylprednisolon-16mg-Vidipha
+  78: Meyeroxofen-Meyer-60mg
+  79: Micardis-plus-40-12.5mg
+  80: Milurit-300mg
+  81: Morif-7.5mg
+  82: Moxacin-500mg
+  83: Nhiet-Mieng
+  84: Nifedipin-Hasan-20mg
+  85: Normagut-250mg
+  86: Olanxol
+  87: Omeprazole
+  88: Panactol-500mg
+  89: Panadol-500mg
+  90: Paracetamol-500mg
+  91: Partamol-500mg
+  92: Piracetam-800mg
+  93: Prazopro-40mg
+  94: Pymenospain-40mg
+  95: Rutin-C
+  96: Savi-Acarbose-100
+  97: Silymarin
+  98: Spas-agi-40mg
+  99: Tatanol-500mg-VBP
+  100: Trineuron
+  101: Tydol-Pm
+  102: Venrutine
+  103: Vina-AD
+  104: Vitamin-3B
+  105: Vitamin-C-500mg
+  106: Vitamin-C-Vien-Sui
