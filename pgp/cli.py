@@ -1,0 +1,102 @@
+"""`pgpnet <verb>`, which the root scripts share. A command's modules are imported only when it runs."""
+
+import io
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from . import __version__
+from .errors import UserError, did_you_mean
+from .evaluation.options import ValOptions
+from .flags import Options
+from .inference.options import DetectOptions
+from .models.options import ExportOptions
+from .priors.options import GraphsOptions
+from .training.options import TrainOptions
+
+log = logging.getLogger("pgp")
+
+FAILED, INTERRUPTED = 1, 130
+_TRAINING_EXTRA = {
+    "torch",
+    "torchvision",
+    "onnx",
+    "networkx",
+    "scipy",
+    "matplotlib",
+    "faster_coco_eval",
+    "psutil",
+    "yaml",
+    "tqdm",
+}
+
+
+class Command(NamedTuple):
+    options: type[Options]
+    module: str  # has run(options)
+
+
+COMMANDS = {
+    "train": Command(TrainOptions, "pgp.training.command"),
+    "val": Command(ValOptions, "pgp.evaluation.command"),
+    "detect": Command(DetectOptions, "pgp.inference.command"),
+    "export": Command(ExportOptions, "pgp.models.export"),
+    "graphs": Command(GraphsOptions, "pgp.priors.command"),
+}
+
+
+def run(verb: str, **flags: Any) -> Any:
+    """Run a command from Python. Keywords are its flags; bad input raises UserError."""
+    _log_to_console()
+    options = COMMANDS[verb].options.of(flags)
+    try:
+        return import_module(COMMANDS[verb].module).run(options)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_EXTRA:
+            raise
+        raise UserError(
+            f'This needs {error.name}, which is part of the training extra. In pgpnet\'s folder: pip install ".[train]"'
+        ) from None
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if verb in ("-h", "--help", "--version"):
+        summaries = "".join(f"\n  {name:8}{command.options.__doc__}" for name, command in COMMANDS.items())
+        print(f"pgpnet {__version__}" if verb == "--version" else f"usage: pgpnet COMMAND [--help]\n{summaries}")
+        return 0
+    _log_to_console()
+    try:
+        if verb not in COMMANDS:
+            raise UserError(f"There is no command `{verb}`.{did_you_mean(verb, COMMANDS)} See `pgpnet --help`.")
+        outcome = run(verb, **COMMANDS[verb].options.parse(rest, f"pgpnet {verb}"))
+    except UserError as error:
+        log.error(error)
+        return FAILED
+    except OSError as error:  # such as a full disk or a read-only folder
+        log.error(f"{error.filename}: {error.strerror}." if error.filename else error)
+        return FAILED
+    except KeyboardInterrupt:
+        log.error("Interrupted." + (" Continue with --resume." if verb == "train" else ""))
+        return INTERRUPTED
+    return FAILED if getattr(outcome, "failed", 0) else 0
+
+
+class _Console(logging.Handler):
+    """Progress goes to standard output; warnings and errors, marked as such, to standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        is_problem = record.levelno >= logging.WARNING
+        prefix = f"{record.levelname.capitalize()}: " if is_problem else ""
+        print(prefix + record.getMessage(), file=sys.stderr if is_problem else sys.stdout, flush=True)
+
+
+def _log_to_console() -> None:
+    if not log.handlers:
+        log.addHandler(_Console())
+        log.setLevel(logging.INFO)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a console that cannot show a name must not end a run

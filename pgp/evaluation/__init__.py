@@ -1,0 +1,1 @@
+"""`val.py`: score a model against labelled photos, by COCO's definitions."""

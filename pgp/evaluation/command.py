@@ -1,0 +1,79 @@
+"""Score a model on one split of a data set."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from pgp.datasets.config import DataConfig, load_data_config
+from pgp.datasets.photo_set import PhotoSet
+from pgp.datasets.records import UNNAMED, name_key
+from pgp.datasets.splits import read_split
+from pgp.errors import UserError
+from pgp.files import new_run_folder
+from pgp.models.runner import Runner, Selection, input_size, load_runner
+
+from .naming import judge_naming
+from .options import ValOptions
+from .predictions import predict
+from .report import report, save_json, save_text
+from .scores import score
+
+log = logging.getLogger(__name__)
+
+
+def run(options: ValOptions) -> dict[str, float]:
+    data = load_data_config(options.data)
+    runner = load_runner(Path(options.weights).expanduser(), options.device, options.half)
+    _compare_names(runner.card.names, data, options.weights)
+    size = max(input_size(runner.card.imgsz if options.imgsz is None else [options.imgsz], runner.card.stride))
+    log.info(f"Data: {data.root}")
+    photos = read_scored_photos(data, options.task, size, "auto")
+    folder = new_run_folder(options.project, options.name, options.exist_ok)
+    photos.list_left_out(folder)
+    figures = evaluate(runner, photos, options, folder)
+    log.info(f"Results are in {folder}")
+    return figures
+
+
+def read_scored_photos(data: DataConfig, name: str, size: int, cache: str) -> PhotoSet:
+    """As in the paper, a photo is not scored if it holds a pill whose drug is not known."""
+    split = read_split(data, name)
+    named = [photo for photo in split.photos if UNNAMED not in photo.classes]
+    if len(named) < len(split.photos):
+        log.info(f"{name}: {len(split.photos) - len(named):,} photos with an off-prescription pill are not scored")
+    return PhotoSet(replace(split, photos=named), name, size, cache)
+
+
+def evaluate(runner: Runner, photos: PhotoSet, options: ValOptions, folder: Path) -> dict[str, float]:
+    card = runner.card
+    selection = Selection(options.conf_thres, options.iou_thres, options.max_det, card.per_class_nms)
+    predictions = predict(
+        lambda batch: runner(batch.images.numpy(), selection), photos, card.stride, options.batch_size, selection
+    )
+    scores, naming = score(predictions, len(card.names)), judge_naming(predictions, len(card.names))
+    figures = report(scores, naming, card.names, folder, options.verbose)
+    if options.save_txt:
+        save_text(predictions, folder, options.save_conf)
+    if options.save_json:
+        save_json(predictions, folder / f"{Path(options.weights).stem}_predictions.json")
+    if not options.noplots:
+        from . import plots  # matplotlib is slow to import
+
+        plots.plot_curves(folder, scores, card.names)
+        plots.plot_confusion(folder, naming, card.names)
+        plots.plot_batches(folder, photos, predictions, card)
+    return figures
+
+
+def _compare_names(names: list[str], data: DataConfig, weights: str) -> None:
+    if len(names) != len(data.names):
+        raise UserError(
+            f"{weights} knows {len(names)} classes, and {data.file} has {len(data.names)}. "
+            "Give the data that the model was trained on."
+        )
+    if differing := [index for index, name in enumerate(names) if name_key(name) != name_key(data.names[index])]:
+        first = differing[0]
+        log.warning(
+            f"Classes are matched by id, and {len(differing)} are named differently: {first} is {names[first]!r} in "
+            f"the model and {data.names[first]!r} in {data.file}"
+        )

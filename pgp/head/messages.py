@@ -1,0 +1,73 @@
+"""What each pill says of another's name. This part is ours, and goes on top of the paper's head.
+
+Pill j adds to pill i's logit for drug a:  log sum_b P_j(b) lift(a, b) fit(seen ratio of i to j; ratio of a to b).
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from .config import MESSAGES
+from .priors import Priors
+
+_GUESSES = 4  # the sum over b takes only the sender's likeliest drugs
+_MOST_SENDERS = 32  # the first ones, which are the surest; it keeps a tray of pills linear in cost
+_PRIOR_PRESCRIPTIONS = 2  # a drug's record is padded with this many in which drugs meet by chance
+_EVEN_SHARE = 0.1  # of eq. 1's lift, so that no pair is impossible
+_SIZE_NOISE = 0.12  # spread of the seen log size ratios
+
+
+class Messages(nn.Module):
+    enabled: Tensor
+
+    def __init__(self, kinds: Sequence[str]) -> None:
+        super().__init__()
+        # One exponent for each kind, and a bonus for being the sender's own drug. All zero: it starts silent.
+        self.trust = nn.Parameter(torch.zeros(len(MESSAGES) + 1))
+        self.register_buffer("enabled", torch.tensor([*(kind in kinds for kind in MESSAGES), True]), persistent=False)
+
+    def forward(self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors) -> Tensor:
+        """The sum of the messages to each pill, (G, M, N). `edges` (G, M, M) says who hears whom."""
+        photo, receiver, _, terms = self.terms(probabilities, boxes, edges, priors)
+        place = (photo * probabilities.shape[1] + receiver)[:, None].expand_as(terms)
+        return torch.zeros_like(probabilities).flatten(0, 1).scatter_add(0, place, terms).view_as(probabilities)
+
+    def terms(
+        self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """For each of E edges: its photo, receiver and sender, and its message (E, N)."""
+        edges = edges & (edges.long().cumsum(2) <= _MOST_SENDERS)
+        photo, receiver, sender = edges.nonzero().unbind(1)
+        belief, guesses = probabilities.topk(min(_GUESSES, len(priors.log_size)), -1)
+        belief, guesses = (belief / belief.sum(-1, keepdim=True))[photo, sender], guesses[photo, sender]
+
+        by_diagnosis, by_prescription, by_size, own_drug = self.trust * self.enabled
+        same = torch.eye(len(priors.log_size), device=boxes.device)
+        log_lift = by_diagnosis * _diagnosis_lift(priors).log() + by_prescription * _prescription_lift(priors).log()
+        log_lift = log_lift + own_drug * same
+
+        log_size = (boxes[..., 2:] - boxes[..., :2]).square().sum(-1).clamp(min=1).log() / 2
+        seen = (log_size[photo, receiver] - log_size[photo, sender])[:, None, None]
+        misfit = (seen + priors.log_size_ratios()[guesses]) / _SIZE_NOISE  # rows are b, so the sign is turned
+        log_fit = -torch.where(priors.comparable()[guesses], misfit.square(), 1.0).log1p()  # Cauchy's heavy tail
+
+        terms = (belief.clamp(min=1e-9).log()[..., None] + log_lift.T[guesses] + by_size * log_fit).logsumexp(1)
+        # Three copies of one drug are one piece of evidence.
+        unit = nn.functional.normalize(probabilities, dim=-1)
+        copies = edges.float() @ (unit @ unit.transpose(1, 2))
+        return photo, receiver, sender, terms / copies[photo, receiver, sender, None]
+
+
+def _prescription_lift(priors: Priors) -> Tensor:
+    """P(b is prescribed | a is) / P(b is prescribed), for row a and column b."""
+    counts = (priors.together * torch.eye(len(priors.together), device=priors.together.device)).sum(1)
+    chance = (counts + 0.5) / (priors.prescriptions + 1)
+    return (priors.together + _PRIOR_PRESCRIPTIONS * chance) / ((counts[:, None] + _PRIOR_PRESCRIPTIONS) * chance)
+
+
+def _diagnosis_lift(priors: Priors) -> Tensor:
+    """Eq. 1's weight over what the two drugs' total weights would give by chance."""
+    weights = priors.cooccurrence
+    chance = weights.sum(1, keepdim=True) * weights.sum(0) / weights.sum().clamp(min=1e-12)
+    return torch.lerp((weights + 1e-9) / (chance + 1e-9), torch.ones_like(weights), _EVEN_SHARE)

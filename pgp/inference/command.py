@@ -1,0 +1,88 @@
+"""Detect the pills of every source, and write the results."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pgp.errors import UserError
+from pgp.files import new_run_folder
+
+from .detector import Detector, in_parallel
+from .options import DetectOptions
+from .outputs import FileNames, Outputs
+from .results import Result
+from .sources import Item, Picture, list_items, pictures
+
+log = logging.getLogger(__name__)
+
+
+class Summary(NamedTuple):
+    folder: Path
+    pictures: int
+    pills: int
+    failed: int
+
+
+class _Job(NamedTuple):
+    number: int  # of the source, from 1
+    picture: Picture
+    stem: str  # of its output files
+
+
+def run(options: DetectOptions) -> Summary:
+    items = list_items(options.source)
+    if len(items) == 1 and isinstance(items[0], Path) and not items[0].exists():
+        raise UserError(f"{items[0]} does not exist. Give a photo, a video or a folder to --source.")
+    keywords = "device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
+    detector = Detector(options.weights, **{name: getattr(options, name) for name in keywords})
+    folder = new_run_folder(options.project, options.name, options.exist_ok)
+    _protect_sources(items, folder)
+
+    def work(job: _Job) -> tuple[_Job, Result, np.ndarray | None, list[np.ndarray], float]:
+        start = time.perf_counter()
+        result = detector.examine(job.picture)
+        return job, result, *outputs.render(result, job.stem), time.perf_counter() - start
+
+    seen = pills = failed = 0
+    interrupted = False
+    with Outputs(folder, options, detector.names) as outputs:
+        try:
+            for job, result, frame, crops, seconds in in_parallel(work, _jobs(items, options.vid_stride)):
+                outputs.record(result, job.stem, frame, crops, job.picture.frames_per_second)
+                seen, pills, failed = seen + 1, pills + len(result.pills), failed + bool(result.error)
+                place = f"{job.number}/{len(items)} {result.source}" + (
+                    f" frame {result.frame}" if result.frame else ""
+                )
+                if result.error:
+                    log.error(result.error)
+                else:
+                    log.info(f"{place}: {result.width}x{result.height}, {result}, {1000 * seconds:.0f} ms")
+        except KeyboardInterrupt:  # what is done so far is kept, and it is how a webcam run ends
+            interrupted = not isinstance(items[-1], int)
+    log.info(
+        f"{pills} pills in {seen - failed} pictures{f', and {failed} failed' if failed else ''}. Results are in {folder}"
+    )
+    if interrupted:
+        raise KeyboardInterrupt
+    return Summary(folder, seen, pills, failed)
+
+
+def _jobs(items: Iterable[Item], frame_stride: int) -> Iterator[_Job]:
+    stems = FileNames()
+    for number, item in enumerate(items, 1):
+        stem = None
+        for picture in pictures([item], frame_stride):
+            stem = stem or stems.claim(Path(picture.source).stem)
+            yield _Job(number, picture, stem)
+
+
+def _protect_sources(items: Iterable[Item], folder: Path) -> None:
+    """Drawings take their photos' names, and labels/ may be a data set's own."""
+    inside = folder.resolve()
+    for parent in {item.parent for item in items if isinstance(item, Path)}:
+        if parent.resolve().is_relative_to(inside):
+            raise UserError(f"{folder} holds the photos themselves, which results could replace. Use another --name.")

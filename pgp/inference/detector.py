@@ -1,0 +1,136 @@
+"""The Python API."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar, overload
+
+import numpy as np
+from PIL import Image
+
+from pgp import machine
+from pgp.errors import UserError
+from pgp.models.runner import Found, Selection, input_size, load_runner
+from yolov5.letterbox import Letterbox
+
+from .options import DetectOptions
+from .results import Candidate, Pill, Result
+from .sources import Picture, Source, is_moving, list_items, pictures
+
+log = logging.getLogger(__name__)
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+_RUNNERS_UP = 2
+_LEAST_RUNNER_UP = 0.01
+_MOST_THREADS = 8  # each may hold a full-size photo
+
+
+class Detector:
+    """Finds and names pills. The keywords are those of `detect.py`.
+
+    >>> result = Detector("best.onnx")("dose.jpg")
+    >>> result.counts
+    {'Metformin 500': 2}
+    >>> result.save("marked.jpg")
+    """
+
+    def __init__(
+        self,
+        weights: str | os.PathLike[str],
+        *,
+        device: str | int = "",
+        imgsz: int | Sequence[int] | None = None,
+        conf_thres: float = DetectOptions.conf_thres,
+        iou_thres: float = DetectOptions.iou_thres,
+        max_det: int = DetectOptions.max_det,
+        classes: Sequence[int] | None = None,
+        agnostic_nms: bool = False,
+        half: bool = False,
+    ) -> None:
+        limits = {"imgsz": imgsz, "conf_thres": conf_thres, "iou_thres": iou_thres, "max_det": max_det}
+        checked = DetectOptions.of({"weights": weights, "source": [], "classes": classes, **limits})
+        self._runner = load_runner(Path(weights).expanduser(), str(device), half)
+        card = self._runner.card
+        self.names = card.names
+        self.imgsz = input_size(checked.imgsz or card.imgsz, card.stride)
+        self._selection = Selection(conf_thres, iou_thres, max_det, card.per_class_nms and not agnostic_nms)
+        self._classes = range(len(self.names)) if checked.classes is None else checked.classes
+        if unknown := [index for index in self._classes if not 0 <= index < len(self.names)]:
+            raise UserError(f"--classes {unknown[0]}: the ids of {weights} are 0 to {len(self.names) - 1}.")
+
+    @overload
+    def __call__(self, source: np.ndarray | Image.Image | str | os.PathLike[str]) -> Result: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, source: Iterable[Source]) -> list[Result]: ...
+    def __call__(self, source: Source | Iterable[Source]) -> Result | list[Result]:
+        """One photo (a path, an RGB array or a Pillow image) gives a Result, or raises UserError if it is unreadable.
+
+        A list, folder, glob or video gives a list of them, in which an unreadable photo has its `error`.
+        """
+        items = list_items(source)
+        named = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+        if len(items) != 1 or is_moving(items[0]) or not (items[0] is source or (named and items[0] == named)):
+            return list(self.stream(items))
+        result = self.examine(next(pictures(items)))
+        if result.error:
+            raise UserError(result.error)
+        return result
+
+    def stream(self, source: Source | Iterable[Source], vid_stride: int = 1) -> Iterator[Result]:
+        """Results one at a time and in order, for sources too long to wait for. A number is a webcam."""
+        return in_parallel(self.examine, pictures(list_items(source), vid_stride))
+
+    def examine(self, picture: Picture) -> Result:
+        try:
+            photo = picture.read(long_side=max(self.imgsz))
+        except UserError as error:
+            return Result(picture.source, error=str(error))
+        letterbox = Letterbox.fit(photo.width, photo.height, self.imgsz, self._runner.card.stride)
+        [found] = self._runner(letterbox.apply(photo.pixels)[None], self._selection)
+        if len(found.boxes) == self._selection.max_det and found.objectness.min() > self._selection.conf_thres:
+            log.warning(f"{picture.source} may hold more than the {len(found.boxes)} pills that --max-det allows")
+        pills = self._pills(found._replace(boxes=letterbox.to_photo(found.boxes)))
+        return Result(
+            picture.source, photo.width, photo.height, pills, None, picture.frame, lambda: picture.read().pixels
+        )
+
+    def _pills(self, found: Found) -> tuple[Pill, ...]:
+        def candidate(confidences: np.ndarray, class_id: np.intp) -> Candidate:
+            return Candidate(int(class_id), self.names[class_id], float(confidences[class_id]))
+
+        pills = []
+        for box, objectness, probabilities, appearance in zip(*found, strict=True):
+            confidences = objectness * probabilities
+            best, *others = (candidate(confidences, i) for i in np.argsort(-confidences)[: 1 + _RUNNERS_UP])
+            left, top, right, bottom = box.round().astype(int).tolist()
+            if (
+                best.confidence > self._selection.conf_thres
+                and best.class_id in self._classes
+                and left < right
+                and top < bottom
+            ):
+                by_appearance = candidate(objectness * appearance, appearance.argmax())
+                runners_up = tuple(other for other in others if other.confidence >= _LEAST_RUNNER_UP)
+                pills.append(
+                    Pill(
+                        **vars(best), box=(left, top, right, bottom), by_appearance=by_appearance, runners_up=runners_up
+                    )
+                )
+        return tuple(sorted(pills, key=lambda pill: -pill.confidence))
+
+
+def in_parallel(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
+    """Like `map`, on every core. It reads only a little ahead, so memory stays flat."""
+    threads = min(machine.cores(), _MOST_THREADS)
+    pending: deque[Future[Outcome]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            while pending and (pending[0].done() or len(pending) > 2 * threads):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

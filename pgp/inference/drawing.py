@@ -1,0 +1,54 @@
+"""Draw labelled boxes on a picture."""
+
+import colorsys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+_FONT = Path(__file__).with_name("fonts") / "DejaVuSans.ttf"  # it has every Vietnamese letter
+_GOLDEN_RATIO = 0.618034  # steps of it round the hue circle keep neighbouring ids far apart
+
+
+class Mark(NamedTuple):
+    box: Sequence[float]
+    text: str
+    class_id: int  # picks the colour
+
+
+def draw_marks(pixels: np.ndarray, marks: Iterable[Mark], thickness: int | None = None) -> np.ndarray:
+    """A copy with the marks on it. Text grows with the picture, so it is legible on a 12 MP photo too."""
+    drawn = pixels.copy()
+    height, width = drawn.shape[:2]
+    thickness = thickness or max(round(max(width, height) / 400), 2)
+    font_size = max(round(max(width, height) / 60), 11)
+    placed = [(np.round(mark.box).astype(int).tolist(), mark.text, _colour(mark.class_id)) for mark in marks]
+    for box, _, colour in placed:
+        cv2.rectangle(drawn, box[:2], box[2:], colour, thickness)
+    for (left, top, _, _), text, colour in placed:  # after every box, so that no line crosses a name
+        if text:
+            label = _label(text, colour, font_size)[:height, :width]
+            rows, columns = label.shape[:2]
+            x, y = min(max(left - thickness // 2, 0), width - columns), min(max(top - rows, 0), height - rows)
+            drawn[y : y + rows, x : x + columns] = label
+    return drawn
+
+
+def _colour(class_id: int) -> tuple[int, ...]:
+    """Light enough for black text."""
+    return tuple(round(255 * level) for level in colorsys.hsv_to_rgb((0.3 + class_id * _GOLDEN_RATIO) % 1, 0.6, 1))
+
+
+@lru_cache(maxsize=256)
+def _label(text: str, colour: tuple[int, ...], size: int) -> np.ndarray:
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    font = ImageFont.truetype(_FONT, size)
+    margin = size // 5
+    label = Image.new("RGB", (round(font.getlength(text)) + 2 * margin, sum(font.getmetrics()) + margin), colour)
+    ImageDraw.Draw(label).text((margin, margin), text, "black", font)
+    return np.asarray(label)

@@ -1,0 +1,42 @@
+"""The flags of `detect.py`."""
+
+from dataclasses import dataclass
+
+from pgp.flags import FRACTION, REQUIRED, SIZE_ALIASES, RunOptions, at_least, flag
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectOptions(RunOptions):
+    """Find and name the pills in photos or video."""
+
+    weights: str = flag(REQUIRED, "a .pt or .onnx file, such as runs/train/exp/weights/best.onnx")
+    source: list[str] = flag(REQUIRED, "photos, folders, globs, videos, .txt lists or a webcam's number", nargs="+")
+    imgsz: list[int] | None = flag(
+        None, "one size, or height and width; by default that of training", *SIZE_ALIASES, nargs="+", type=int
+    )
+    conf_thres: float = flag(0.25, "the least confidence of a pill", "--conf", within=FRACTION)
+    iou_thres: float = flag(0.45, "the overlap above which NMS takes two boxes for one pill", "--iou", within=FRACTION)
+    max_det: int = flag(1000, "the most pills in a photo", within=(1, 5000))
+    classes: list[int] | None = flag(None, "report only these class ids", nargs="+", type=int)
+    agnostic_nms: bool = flag(False, "one box an object for YOLOv5's own weights; ours always give one", "--agnostic")
+    half: bool = flag(False, "run the network in 16 bits")
+    vid_stride: int = flag(1, "look at every Nth frame of a video", within=at_least(1))
+    save_txt: bool = flag(False, "write labels/<photo>.txt")
+    save_conf: bool = flag(False, "with confidences")
+    save_csv: bool = flag(False, "write predictions.csv")
+    save_crop: bool = flag(False, "write each pill to crops/<name>/")
+    nosave: bool = flag(False, "write no drawn photos or videos")
+    line_thickness: int | None = flag(None, "in pixels; by default it suits the photo", within=(1, 200), type=int)
+    hide_labels: bool = flag(False, "draw boxes only")
+    hide_conf: bool = flag(False, "draw no confidences")
+    project: str = flag("runs/detect", "the folder of run folders")
+
+    REFUSED = {
+        "view_img": "Open the drawn photos in the run's folder, or show Result.draw() from Python.",
+        "data": "The names are already in the weights.",
+        "augment": "Raise --imgsz.",
+        "visualize": "results.jsonl has each pill's runners-up, and its name by appearance alone.",
+        "update": "best.pt holds no optimiser state to strip.",
+        "dnn": "An .onnx file runs in ONNX Runtime.",
+        "save_format": "results.jsonl has each box's corners.",
+    }

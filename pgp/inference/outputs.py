@@ -1,0 +1,125 @@
+"""The files that `detect.py` writes."""
+
+import csv
+import json
+import re
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TextIO
+
+import cv2
+import numpy as np
+
+from pgp.errors import UserError
+from pgp.files import atomic, spreadsheet_safe, write_text
+from pgp.photos import WRITABLE_SUFFIXES, write_photo
+from yolov5.boxes import to_cxcywh
+
+from .options import DetectOptions
+from .results import Result
+
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def yolo_text(boxes: np.ndarray, classes: np.ndarray, confidences: np.ndarray | None, width: int, height: int) -> str:
+    columns = [
+        classes,
+        to_cxcywh(boxes) / (width, height, width, height),
+        *([] if confidences is None else [confidences]),
+    ]
+    return "".join(" ".join(f"{value:g}" for value in row) + "\n" for row in np.column_stack(columns).tolist())
+
+
+def folder_name(name: str) -> str:
+    """A drug's name as one harmless path component: `500mg/5ml` must not make a subfolder."""
+    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name).encode()[:200].decode(errors="ignore").strip(" .")
+    return f"_{safe}" if not safe or _RESERVED_ON_WINDOWS.fullmatch(safe) else safe
+
+
+class FileNames:
+    """Hands out names that differ even where letter case does not count: a, a-2, a-3, ..."""
+
+    def __init__(self, separator: str = "-") -> None:
+        self._separator = separator
+        self._uses: Counter[str] = Counter()
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while self._uses[name.casefold()]:
+            self._uses[wanted.casefold()] += 1
+            name = f"{wanted}{self._separator}{self._uses[wanted.casefold()]}"
+        self._uses[name.casefold()] += 1
+        return name
+
+
+class Outputs(ExitStack):
+    """One run's files. `render` may run on any thread; `record` is called in order."""
+
+    def __init__(self, folder: Path, options: DetectOptions, names: list[str]) -> None:
+        super().__init__()
+        self._folder, self._options = folder, options
+        self._crop_folders = list(map(FileNames().claim, map(folder_name, names)))
+        self._crop_names = FileNames(separator="")
+        self._lines = self._open("results.jsonl")
+        self._table = csv.writer(self._open("predictions.csv", "utf-8-sig")) if options.save_csv else None
+        if self._table:
+            self._table.writerow(["Image Name", "Prediction", "Confidence"])
+        self._video: cv2.VideoWriter | None = None
+        self._video_file = self.enter_context(ExitStack())
+
+    def render(self, result: Result, stem: str) -> tuple[np.ndarray | None, list[np.ndarray]]:
+        """Write the labels and a still's drawing. Returns what `record` must write in order: a frame, and crops."""
+        if result.error or not (result.width and result.height):
+            return None, []
+        options, result = self._options, replace(result, load_pixels=cache(result.pixels))
+        if options.save_txt:
+            rows = result.xyxy[::-1]  # least confident first, as in YOLOv5
+            text = yolo_text(
+                rows[:, :4], rows[:, 5], rows[:, 4] if options.save_conf else None, result.width, result.height
+            )
+            write_text(self._folder / "labels" / f"{_with_frame(stem, result)}.txt", text)
+        drawn = (
+            None
+            if options.nosave
+            else result.draw(options.line_thickness, not options.hide_labels, not options.hide_conf)
+        )
+        if drawn is not None and result.frame is None:
+            suffix = Path(result.source).suffix
+            write_photo(self._folder / (stem + (suffix if suffix.lower() in WRITABLE_SUFFIXES else ".jpg")), drawn)
+            drawn = None
+        return drawn, result.crops() if options.save_crop and result.pills else []
+
+    def record(self, result: Result, stem: str, frame: np.ndarray | None, crops: list[np.ndarray], rate: float) -> None:
+        print(json.dumps(result.to_dict() | {"saved_as": stem}, ensure_ascii=False), file=self._lines)
+        if self._table:
+            name = Path(result.source).name + ("" if result.frame is None else f" frame {result.frame}")
+            self._table.writerows(spreadsheet_safe([name, p.name, round(p.confidence, 2)]) for p in result.pills)
+        for pill, crop in zip(result.pills, crops, strict=False):
+            name = self._crop_names.claim(f"{self._crop_folders[pill.class_id]}/{_with_frame(stem, result)}")
+            write_photo(self._folder / "crops" / f"{name}.jpg", crop, quality=95)
+        if frame is not None:
+            if result.frame == 1:
+                self._start_video(self._folder / f"{stem}.mp4", rate, frame)
+            assert self._video is not None
+            self._video.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+
+    def _open(self, name: str, encoding: str = "utf-8") -> TextIO:
+        temporary = self.enter_context(atomic(self._folder / name))
+        return self.enter_context(temporary.open("w", encoding=encoding, errors="backslashreplace", newline=""))
+
+    def _start_video(self, path: Path, rate: float, frame: np.ndarray) -> None:
+        self._video_file.close()
+        temporary = str(self._video_file.enter_context(atomic(path)).absolute())
+        self._video = cv2.VideoWriter(
+            temporary, cv2.VideoWriter.fourcc(*"mp4v"), rate if rate > 0 else 30, frame.shape[1::-1]
+        )
+        self._video_file.callback(self._video.release)
+        if not self._video.isOpened():
+            raise UserError(f"{path} cannot be written as MP4. Run with --nosave.")
+
+
+def _with_frame(stem: str, result: Result) -> str:
+    return stem if result.frame is None else f"{stem}_{result.frame}"

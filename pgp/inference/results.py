@@ -1,0 +1,110 @@
+"""What the detector says of a photo."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pgp.errors import UserError
+from pgp.photos import write_photo
+
+from .drawing import Mark, draw_marks
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A name for a pill. The confidence is that there is a pill, and that it is this drug."""
+
+    class_id: int
+    name: str
+    confidence: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "confidence": round(self.confidence, 4), "class_id": self.class_id}
+
+
+@dataclass(frozen=True)
+class Pill(Candidate):
+    box: tuple[int, int, int, int]  # left, top, right, bottom, in the upright, full-size photo
+    by_appearance: Candidate  # the answer before the graphs
+    runners_up: tuple[Candidate, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "box": list(self.box),
+            **super().to_dict(),
+            "by_appearance": self.by_appearance.to_dict(),
+            "runners_up": [candidate.to_dict() for candidate in self.runners_up],
+        }
+
+
+@dataclass(frozen=True)
+class Result:
+    """One photo or frame. If it could not be read, `error` says why; no pills and no error means that it has none."""
+
+    source: str
+    width: int | None = None
+    height: int | None = None
+    pills: tuple[Pill, ...] = ()  # most confident first
+    error: str | None = None
+    frame: int | None = None  # of a video, from 1
+    # A file is read again when it is drawn, so that a list of results does not hold every photo in memory.
+    load_pixels: Callable[[], np.ndarray] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(Counter(pill.name for pill in self.pills))
+
+    @property
+    def xyxy(self) -> np.ndarray:
+        """As in YOLOv5, (n, 6): left, top, right, bottom, confidence, class id."""
+        return np.array([(*pill.box, pill.confidence, pill.class_id) for pill in self.pills], float).reshape(-1, 6)
+
+    def __str__(self) -> str:
+        return self.error or ", ".join(f"{count} {name}" for name, count in self.counts.items()) or "no pills"
+
+    def to_dict(self) -> dict[str, Any]:
+        """A line of results.jsonl."""
+        return {
+            "source": self.source,
+            **({} if self.frame is None else {"frame": self.frame}),
+            "width": self.width,
+            "height": self.height,
+            "error": self.error,
+            "counts": self.counts,
+            "pills": [pill.to_dict() for pill in self.pills],
+        }
+
+    def pixels(self) -> np.ndarray:
+        """The upright, full-size photo in RGB."""
+        if self.load_pixels is None:
+            raise UserError(f"There is no picture to show: {self.error}")
+        return self.load_pixels()
+
+    def draw(self, line_thickness: int | None = None, labels: bool = True, confidences: bool = True) -> np.ndarray:
+        """A copy of the photo with each pill marked."""
+        marks = [
+            Mark(pill.box, (pill.name + f" {pill.confidence:.2f}" * confidences) * labels, pill.class_id)
+            for pill in reversed(self.pills)
+        ]
+        return draw_marks(self.pixels(), marks, line_thickness)
+
+    def crops(self) -> list[np.ndarray]:
+        """Each pill, with YOLOv5's margin: 2% and 10 px over both sides."""
+        pixels, crops = self.pixels(), []
+        for left, top, right, bottom in (pill.box for pill in self.pills):
+            x, y = (round(0.01 * side + 5) for side in (right - left, bottom - top))
+            crops.append(pixels[max(top - y, 0) : bottom + y, max(left - x, 0) : right + x].copy())
+        return crops
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the drawn photo, with no metadata."""
+        path = Path(path)
+        if path.exists() and Path(self.source).exists() and path.samefile(self.source):
+            raise UserError(f"{path} is the photo itself. Save the drawing under another name.")
+        write_photo(path, self.draw())
+        return path

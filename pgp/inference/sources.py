@@ -1,0 +1,97 @@
+"""From what the user names to pictures: files, folders, globs, lists, videos, webcams and arrays."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from pgp.errors import UserError
+from pgp.files import read_text
+from pgp.photos import Photo, is_photo, photo_from_pixels, read_photo
+
+Source = str | os.PathLike[str] | int | np.ndarray | Image.Image
+Item = Path | int | np.ndarray | Image.Image  # a file, a webcam or a picture
+
+_VIDEO_SUFFIXES = frozenset(".mp4 .mov .m4v .avi .mkv .webm .mpg .mpeg .wmv .asf .ts .3gp".split())
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A photo or frame that is yet to be decoded, so that any thread can do that."""
+
+    source: str
+    content: Path | np.ndarray | Image.Image | UserError
+    frame: int | None = None
+    frames_per_second: float = 0
+
+    def read(self, long_side: int | None = None) -> Photo:
+        if isinstance(self.content, UserError):
+            raise self.content
+        if isinstance(self.content, Path):
+            return read_photo(self.content, long_side)
+        return photo_from_pixels(self.content, long_side)
+
+
+def list_items(sources: Source | Iterable[Source]) -> list[Item]:
+    """Folders, globs and lists are opened out. A file that is missing stays, to get its own error."""
+    if isinstance(sources, np.ndarray | Image.Image | int):
+        return list(sources) if isinstance(sources, np.ndarray) and sources.ndim == 4 else [sources]
+    if isinstance(sources, str | os.PathLike):
+        return list(_open_out(os.fspath(sources)))
+    return [item for source in sources for item in list_items(source)]
+
+
+def is_moving(item: Item) -> bool:
+    return isinstance(item, int) or (isinstance(item, Path) and item.suffix.lower() in _VIDEO_SUFFIXES)
+
+
+def pictures(items: Iterable[Item], frame_stride: int = 1) -> Iterator[Picture]:
+    for index, item in enumerate(items):
+        if isinstance(item, int) or (isinstance(item, Path) and is_moving(item)):
+            yield from _frames(item, frame_stride)
+        else:
+            yield Picture(str(item) if isinstance(item, Path) else f"image{index}", item)
+
+
+def _open_out(name: str) -> Iterable[Path | int]:
+    path = Path(name).expanduser()
+    if not name or "://" in name or (name == "screen" and not path.exists()):
+        raise UserError(f"The source is {name!r}. Give files, a folder or a webcam's number; nothing is downloaded.")
+    if name.isdecimal() and not path.exists():
+        return [int(name)]
+    if path.suffix.lower() == ".txt" and path.is_file():
+        lines = (line.strip().strip('"') for line in read_text(path).splitlines())
+        found = [Path(line) if Path(line).exists() else path.parent / line for line in lines if line and line[0] != "#"]
+    elif path.is_dir() or (not path.exists() and glob.has_magic(name)):
+        files = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))
+        found = sorted(f for f in files if (is_photo(f) or is_moving(f)) and f.name[0] != "." and not f.is_dir())
+    else:
+        return [path]
+    if not found:
+        deeper = f" For its subfolders, use '{path / '**' / '*'}'." if path.is_dir() else ""
+        raise UserError(f"{name} holds no photos or videos.{deeper}")
+    return found
+
+
+def _frames(video: Path | int, stride: int) -> Iterator[Picture]:
+    name = f"webcam{video}" if isinstance(video, int) else str(video)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # we say what went wrong ourselves
+    capture = cv2.VideoCapture(video if isinstance(video, int) else str(video.absolute()))
+    try:
+        rate = capture.get(cv2.CAP_PROP_FPS) / stride
+        for frame in count(1):
+            if not capture.grab():
+                break
+            if (frame - 1) % stride == 0:
+                yield Picture(name, cv2.cvtColor(capture.retrieve()[1], cv2.COLOR_BGR2RGB), frame, rate)
+        if frame == 1:
+            remedy = "Check that it is connected and free" if isinstance(video, int) else "It is missing or damaged"
+            yield Picture(name, UserError(f"{name} gives no frames. {remedy}."))
+    finally:
+        capture.release()

@@ -1,0 +1,26 @@
+"""What a checkpoint or an export says of its model, beside the weights."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pgp.errors import UserError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    names: list[str]
+    imgsz: list[int]  # the height and width that photos are fitted into
+    stride: int
+    per_class_nms: bool = False  # only for files trained by YOLOv5, which keep its behaviour
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], file: Path) -> "ModelCard":
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            raise UserError(f"{file} has format {version}, and this pgpnet reads up to {FORMAT_VERSION}. Upgrade it.")
+        return cls(**{key: value for key, value in stored.items() if key != "format_version"})

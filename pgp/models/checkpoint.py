@@ -1,0 +1,67 @@
+"""`.pt` files. Ours hold only tensors and plain values; YOLOv5's are imported. Loading neither runs code."""
+
+import os
+import pickle
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from pgp.errors import UserError
+from pgp.files import atomic
+from yolov5 import official
+from yolov5.model import Model
+
+from .build import build_model
+from .card import ModelCard
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    card: ModelCard
+    spec: dict[str, Any]  # the model YAML, with nothing left to look up
+    weights: dict[str, Tensor]  # prior graphs included
+    training: dict[str, Any] | None = None  # what --resume needs; only last.pt has it
+
+    def model(self) -> Model:
+        model = build_model(self.spec, len(self.card.names), "The checkpoint's model")
+        model.load_state_dict(self.weights)
+        return model.eval()
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as temporary, temporary.open("wb") as file:
+            torch.save({**vars(self), "card": self.card.to_dict()}, file)
+            file.flush()
+            os.fsync(file.fileno())  # hours of training must survive a power cut too
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise UserError(f"{path} does not exist. Training writes its weights to runs/train/exp/weights/.")
+    if not zipfile.is_zipfile(path):
+        raise UserError(f"{path} is no .pt checkpoint, or only part of one. Copy or download it again.")
+    try:
+        contents = official.unpickle(path)
+        if "card" in contents:
+            return Checkpoint(**{**contents, "card": ModelCard.from_dict(contents["card"], path)})
+        spec, names, weights = official.from_pickle(contents)
+        spec = {**spec, "anchors": next(w.shape[1] for name, w in weights.items() if name.endswith(".anchors"))}
+        model = build_model(spec, len(names), path)
+        options = contents.get("opt")
+        size = int(options.get("imgsz", 640)) if isinstance(options, dict) else 640
+        weights = {name: weights[name] for name in model.state_dict()}
+        return Checkpoint(ModelCard(names, [size, size], model.stride, per_class_nms=True), spec, weights)
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        AttributeError,
+        RuntimeError,
+        StopIteration,
+        pickle.UnpicklingError,
+    ) as error:
+        cause = error if isinstance(error, ValueError) else "its contents are not what was expected"
+        raise UserError(f"{path} was not loaded: {cause}. Give weights from pgpnet, or from YOLOv5 v6 or v7.") from None

@@ -1,0 +1,120 @@
+"""`export.py`: write a model as ONNX, graph head and NMS included, and check the file against torch."""
+
+import io
+import json
+import logging
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+from pgp.datasets.demo import LOOKS, draw_scene
+from pgp.errors import UserError
+from pgp.files import atomic
+from yolov5.head import Detect, Detections, prediction_table
+from yolov5.letterbox import resize
+from yolov5.model import Model
+from yolov5.nms import Thresholds
+
+from .card import ModelCard
+from .checkpoint import load_checkpoint
+from .onnx_runner import CARD_KEY, OnnxRunner
+from .options import ExportOptions
+from .runner import Runner, Selection, input_size
+from .torch_runner import TorchRunner
+
+log = logging.getLogger(__name__)
+
+_DEFAULTS = Thresholds.of(conf_thres=0.25, iou_thres=0.45, max_det=1000)  # for programs that feed only `images`
+_LEAST_OPSET = 16  # of the PGP head, for RoiAlign's half-pixel mode and a ScatterElements that adds
+
+
+def run(options: ExportOptions) -> Path:
+    weights = Path(options.weights).expanduser()
+    checkpoint = load_checkpoint(weights)
+    model = checkpoint.model().fold()
+    if options.opset < _LEAST_OPSET and not isinstance(model.head, Detect):
+        raise UserError(f"The PGP head needs --opset {_LEAST_OPSET} or later.")
+    card = replace(checkpoint.card, imgsz=list(input_size(options.imgsz or checkpoint.card.imgsz, model.stride)))
+    path = weights.with_suffix(".onnx")
+    with atomic(path) as temporary:
+        onnx.save(_to_onnx(model, card, options), temporary)
+        if options.simplify:
+            _simplify(temporary)
+        difference = _compare(TorchRunner(model, card), OnnxRunner(temporary, "cpu"))
+    log.info(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB). Its boxes are within {difference:.3f} px of torch's")
+    return path
+
+
+class _Exported(nn.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, images: Tensor, *thresholds: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.model(images)
+        detections = self.model.head.detect(outputs, Thresholds(*thresholds))
+        if isinstance(self.model.head, Detect):
+            return prediction_table(outputs), *detections[:-1], detections.appearance.clone()  # outputs must differ
+        return tuple(detections)
+
+
+def _to_onnx(model: Model, card: ModelCard, options: ExportOptions) -> onnx.ModelProto:
+    batch = {0: "batch"} if options.dynamic else {}
+    table = {"output0": batch | {1: "anchors"}} if isinstance(model.head, Detect) else {}
+    outputs = table | {name: {0: "pills"} for name in Detections._fields}
+    example = torch.zeros(options.batch_size, 3, 2 * model.stride, 3 * model.stride)
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # of tracing; the comparison with torch is the real check
+        # The tracing exporter takes about a second, where torch.export's takes longer than a short training run.
+        torch.onnx.export(
+            _Exported(model).eval(),
+            (example, *Thresholds.of(0, 0.45, 3)),
+            file,  # type: ignore[arg-type]
+            input_names=["images", *Thresholds._fields],
+            output_names=list(outputs),
+            # Height and width stay free, so that a photo is padded just as it is for the .pt file.
+            dynamic_axes={"images": batch | {2: "height", 3: "width"}, **outputs},
+            opset_version=options.opset,
+            dynamo=False,
+        )
+    exported = onnx.load_from_string(file.getvalue())
+    inputs = {node.name for node in exported.graph.input}
+    defaults = _DEFAULTS._replace(per_class=torch.tensor([float(card.per_class_nms)]))._asdict()
+    exported.graph.initializer.extend(
+        onnx.numpy_helper.from_array(value.numpy(), name) for name, value in defaults.items() if name in inputs
+    )
+    as_in_yolov5 = {"stride": str(card.stride), "names": str(dict(enumerate(card.names)))}
+    onnx.helper.set_model_props(exported, {CARD_KEY: json.dumps(card.to_dict()), **as_in_yolov5})
+    return exported
+
+
+def _simplify(path: Path) -> None:
+    """Fold constants and drop dead nodes, keeping to standard operators."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path)
+    onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+
+
+def _compare(original: Runner, exported: Runner) -> float:
+    """The largest difference in pixels between the two on a drawn scene. One that matters raises UserError."""
+    height, width = original.card.imgsz
+    scene = resize(draw_scene(np.arange(len(LOOKS)), np.random.default_rng(0))[0], width, height)[None]
+    # With nothing suppressed, near-ties can only reorder candidates, and each of the best has its twin.
+    [expected], [actual] = (runner(scene, Selection(0, 1, 24)) for runner in (original, exported))
+    gaps = np.abs(expected.boxes[:8, None] - actual.boxes).max(2)
+    scores = [found.objectness[:, None] * found.probabilities for found in (expected, actual)]
+    difference, drift = gaps.min(1).max(), np.abs(scores[0][:8] - scores[1][gaps.argmin(1)]).max()
+    if not (difference < 0.5 and drift < 0.01):
+        raise UserError(
+            f"The export differs from torch by {difference:.2f} px and {drift:.3f} in confidence, so it was not kept. "
+            "Use the .pt file, or try another --opset."
+        )
+    return float(difference)

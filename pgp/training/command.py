@@ -1,0 +1,155 @@
+"""Set up a detector's training run, train it, and finish it."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pgp.datasets.batches import TrainingBatches
+from pgp.datasets.config import DataConfig, load_data_config
+from pgp.datasets.photo_set import PhotoSet
+from pgp.datasets.splits import read_split
+from pgp.devices import choose_device, half_precision, keep_freed_memory
+from pgp.errors import UserError
+from pgp.evaluation.command import evaluate, read_scored_photos
+from pgp.evaluation.options import ValOptions
+from pgp.files import new_run_folder
+from pgp.models import export
+from pgp.models.card import ModelCard
+from pgp.models.checkpoint import Checkpoint
+from pgp.models.options import ExportOptions
+from pgp.models.runner import input_size, load_runner
+from pgp.models.torch_runner import place
+from yolov5.hyperparameters import Hyperparameters
+
+from .batch_size import fit_batch_size
+from .distributed import Team
+from .loop import Trainer
+from .objective import DetectionObjective
+from .options import TrainOptions
+from .recipe import load_recipe
+from .resume import find_run
+from .run_folder import RunFolder
+from .start import fit_to_data, freeze, starting_model
+from .validation import validate
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What each process prepares alone, before it joins the others."""
+
+    objective: DetectionObjective
+    spec: dict[str, Any]
+    card: ModelCard
+    data: DataConfig
+    train: PhotoSet
+    val: PhotoSet | None  # only the leader validates
+
+
+def run(options: TrainOptions) -> RunFolder:
+    team = Team.from_environment()
+    if not team.leads:
+        logging.getLogger("pgp").setLevel(logging.ERROR)
+    resumed, path = None, None
+    if options.resume:
+        options, resumed, path = find_run(options)
+    device = choose_device(options.device)
+    if options.batch_size > 0 and options.batch_size % team.size:
+        raise UserError(f"--batch-size {options.batch_size} is the total, and must divide among {team.size} processes.")
+    setup = _prepare(options, resumed, device, team)
+    objective = setup.objective
+    if device.type == "cpu":
+        keep_freed_memory()
+
+    with team.joined(device):
+        if options.batch_size < 0:
+            fitted = team.leaders(fit_batch_size(objective, len(setup.train) // team.size))
+            options = replace(options, batch_size=fitted * team.size)
+        if not Path(options.data).is_dir():
+            options = replace(options, data=str(setup.data.file))
+        options = replace(options, data=str(Path(options.data).resolve()))  # so that it resumes from any folder
+        share = options.batch_size // team.size
+        batches = TrainingBatches(
+            setup.train, objective.hyp, share, options.seed, team.rank, team.size, options.workers, device.type != "cpu"
+        )
+        trainer = Trainer(objective, batches, objective.hyp, options, team, fp16=objective.dtype == torch.float16)
+        if resumed and resumed.training:
+            trainer.load_state_dict(resumed.training)
+        if path is None and team.leads:
+            path = new_run_folder(options.project, options.name, options.exist_ok)
+        folder = RunFolder(team.leaders(path) or Path(), trainer, setup.card, setup.spec)
+        if team.leads:
+            _begin(folder, setup, batches)
+        trainer.fit(partial(validate, setup.val, setup.card, share), folder.save_epoch)
+    if team.leads:
+        _finish(folder, setup)
+    return folder
+
+
+def _prepare(options: TrainOptions, resumed: Checkpoint | None, device: torch.device, team: Team) -> Setup:
+    data = load_data_config(options.data)
+    if resumed and resumed.training:
+        if data.names != resumed.card.names:
+            raise UserError(f"The names in {data.file} are not those that the run began with. Start a new run.")
+        hyp, spec, model = Hyperparameters(**resumed.training["hyp"]), resumed.spec, resumed.model()
+    else:
+        hyp = load_recipe(options.hyp, options.optimizer)
+        spec, model = starting_model(options, hyp, len(data.names))
+    freeze(model, options.freeze or [0])
+    size, _ = input_size([options.imgsz], model.stride)
+
+    log.info(f"Data: {data.root}")
+    labels = read_split(data, "train")
+    val = read_scored_photos(data, "val", size, options.cache) if team.leads else None
+    train = PhotoSet(labels, "train", size, options.cache)
+    if val and (shared := train.shared_with(val)):
+        log.warning(f"{shared:,} validation photos are training photos too, so the scores will be too high")
+    if not resumed:
+        fit_to_data(model, train, labels, data.names, hyp, options.noautoanchor)
+    dtype = None if options.noamp else half_precision(device, training=True)
+    objective = DetectionObjective(place(model, device), hyp, size, dtype)
+    return Setup(objective, spec, ModelCard(data.names, [size, size], model.stride), data, train, val)
+
+
+def _begin(folder: RunFolder, setup: Setup, batches: TrainingBatches) -> None:
+    trainer, objective = folder.trainer, setup.objective
+    options = trainer.options
+    if trainer.finished:
+        remedy = "--patience" if trainer.out_of_patience else "--epochs"
+        log.info(f"This run ended after {len(trainer.history)} epochs. To train on, resume with a higher {remedy}.")
+        return
+    folder.save_settings()
+    for photos in filter(None, (setup.train, setup.val)):
+        photos.list_left_out(folder.path)
+    if not options.noplots:
+        from .plots import plot_training_data  # matplotlib is slow to import
+
+        plot_training_data(folder.path, batches, setup.card.names)
+    precision = str(objective.dtype or torch.float32).removeprefix("torch.")
+    log.info(
+        f"Training in {folder.path} on {objective.model.head.anchors.device} ({precision}): {objective.size} px, "
+        f"batches of {options.batch_size}, {objective.hyp.optimizer} at {objective.hyp.lr0:g}"
+    )
+
+
+def _finish(folder: RunFolder, setup: Setup) -> None:
+    trainer, options = folder.trainer, folder.trainer.options
+    assert setup.val is not None
+    if trainer.out_of_patience:
+        log.info(f"Stopped early: no better score in the {options.patience} epochs since epoch {trainer.best_epoch}")
+    if trainer.best_epoch is None or not folder.best.exists():  # the run was cut short by --epochs, or was moved
+        Checkpoint(setup.card, setup.spec, trainer.average.model.model.state_dict()).save(folder.best)
+    export.run(ExportOptions(weights=str(folder.best)))
+    if not options.noplots:
+        from .plots import plot_history
+
+        plot_history(folder.path, trainer.history)
+        log.info(f"Scores of {folder.best}:")
+        runner = load_runner(folder.best, str(setup.objective.model.head.anchors.device))
+        evaluate(runner, setup.val, ValOptions(weights=str(folder.best), data=options.data), folder.path)
+    log.info(f"Results are in {folder.path}")

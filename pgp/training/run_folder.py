@@ -1,0 +1,55 @@
+"""What a training run leaves in its folder."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pgp.files import write_text
+from pgp.models.card import ModelCard
+from pgp.models.checkpoint import Checkpoint
+
+from .loop import Row, Trainer
+from .objective import DetectionObjective
+
+# YOLOv5's columns in YOLOv5's order, and then ours, so that programs that read by position still work.
+COLUMNS = """epoch train/box_loss train/obj_loss train/cls_loss metrics/precision metrics/recall metrics/mAP_0.5
+metrics/mAP_0.5:0.95 val/box_loss val/obj_loss val/cls_loss x/lr0 x/lr1 x/lr2 train/aux_loss train/fusion_loss""".split()
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    trainer: Trainer[DetectionObjective]
+    card: ModelCard
+    spec: dict[str, Any]
+
+    @property
+    def best(self) -> Path:
+        return self.path / "weights/best.pt"
+
+    def save_settings(self) -> None:
+        for name, settings in (("opt", self.trainer.options), ("hyp", self.trainer.objective.hyp)):
+            write_text(
+                self.path / f"{name}.yaml", yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
+            )
+
+    def save_epoch(self) -> None:
+        """last.pt goes last: a kill before it repeats this epoch, which writes the same files again."""
+        trainer, epoch = self.trainer, len(self.trainer.history) - 1
+        averaged = Checkpoint(self.card, self.spec, trainer.average.model.model.state_dict())
+        state = {"options": asdict(trainer.options), "hyp": asdict(trainer.objective.hyp), **trainer.state_dict()}
+        resumable = replace(averaged, training=state)
+        if trainer.best_epoch == epoch:
+            averaged.save(self.best)
+        if trainer.options.save_period > 0 and epoch % trainer.options.save_period == 0:
+            resumable.save(self.best.with_name(f"epoch{epoch}.pt"))
+        write_text(self.path / "results.csv", _table(trainer.history))
+        resumable.save(self.best.with_name("last.pt"))
+
+
+def _table(history: list[Row]) -> str:
+    rows = [COLUMNS, *([f"{row.get(column, math.nan):.5g}" for column in COLUMNS] for row in history)]
+    return "".join(",".join(f"{cell:>20}" for cell in row) + "\n" for row in rows)

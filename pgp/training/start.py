@@ -1,0 +1,79 @@
+"""The model that a new run starts from."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pgp.configs import find_config, read_extended
+from pgp.datasets.photo_set import PhotoSet
+from pgp.datasets.records import Split
+from pgp.errors import UserError
+from pgp.head.pill_head import PillHead
+from pgp.models.build import build_model
+from pgp.models.checkpoint import load_checkpoint
+from pgp.models.download import COCO_CHECKPOINTS, coco_checkpoint_for, fetch_coco_checkpoint
+from pgp.priors.graphs import build_graphs
+from yolov5.autoanchor import refit_anchors
+from yolov5.hyperparameters import Hyperparameters
+from yolov5.model import Model
+
+from .options import TrainOptions
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_MODEL = "pgp-yolov5s.yaml"
+
+
+def starting_model(options: TrainOptions, hyp: Hyperparameters, classes: int) -> tuple[dict[str, Any], Model]:
+    """The architecture of --cfg or --weights, with every tensor of --weights that fits."""
+    origin = options.cfg or _DEFAULT_MODEL
+    if not options.cfg and options.weights in COCO_CHECKPOINTS:
+        origin = options.weights.replace(".pt", ".yaml")  # in case the download fails
+    spec = read_extended(find_config(origin))
+    wanted = coco_checkpoint_for(spec) if options.weights is None else options.weights
+    if wanted is None:
+        log.warning(f"No COCO checkpoint has the width of {origin}, so training starts from scratch")
+    path = (
+        fetch_coco_checkpoint(wanted) if wanted in COCO_CHECKPOINTS else Path(wanted).expanduser() if wanted else None
+    )
+    checkpoint = load_checkpoint(path) if path else None
+    inherits = checkpoint is not None and bool(options.weights) and not options.cfg
+    if checkpoint and inherits:
+        spec, origin = checkpoint.spec, str(path)
+    if hyp.anchors:
+        spec = {**spec, "anchors": round(hyp.anchors)}
+
+    torch.manual_seed(options.seed)
+    model = build_model(spec, classes, origin)
+    log.info(f"Model: {origin}, {sum(p.numel() for p in model.parameters()):,} parameters, {classes} classes")
+    if checkpoint:
+        copied, total = model.transfer(checkpoint.weights, anchors=inherits), len(model.state_dict())
+        (log.info if copied > total / 2 else log.warning)(f"Started from {path}: {copied} of {total} tensors fit")
+    return spec, model
+
+
+def fit_to_data(
+    model: Model, photos: PhotoSet, train: Split, names: list[str], hyp: Hyperparameters, keep_anchors: bool
+) -> None:
+    """Give the model the data's prior graphs and, if its own cannot reach the boxes, new anchors."""
+    head = model.head
+    if isinstance(head, PillHead):
+        head.fusion.priors.fill(build_graphs(train, names))
+    placeholders = bool((head.anchors == 1).all())
+    if not keep_anchors or placeholders or hyp.anchors:
+        sizes = torch.from_numpy(photos.box_sizes()).float()
+        before, after = refit_anchors(head, sizes, hyp.anchor_t, force=placeholders or hyp.anchors > 0)
+        log.info(
+            f"Anchors reach {after:.1%} of the boxes" + (f", refitted from {before:.1%}" if after != before else "")
+        )
+
+
+def freeze(model: Model, layers: list[int]) -> None:
+    """One number N freezes layers 0 to N - 1; several freeze those."""
+    chosen = set(range(layers[0]) if len(layers) == 1 else layers)
+    if not chosen < set(range(len(model.model))):
+        raise UserError(f"--freeze must leave something to train: the layers are 0 to {len(model.model) - 1}.")
+    for index in chosen:
+        model.model[index].requires_grad_(False)
