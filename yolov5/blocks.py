@@ -47,7 +47,7 @@ class C3(nn.Module):
         self.m = nn.Sequential(*(Bottleneck(half, residual) for _ in range(repeats)))
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.cv3(torch.cat([self.m(self.cv1(x)), self.cv2(x)], 1))
+        return self.cv3(_join(self.m(self.cv1(x)), self.cv2(x)))
 
 
 class SPPF(nn.Module):
@@ -63,9 +63,17 @@ class SPPF(nn.Module):
         pyramid = [self.cv1(x)]
         for _ in range(3):
             pyramid.append(self.pool(pyramid[-1]))
-        return self.cv2(torch.cat(pyramid, 1))
+        return self.cv2(_join(*pyramid))
 
 
 class Concat(nn.Module):
     def forward(self, *maps: Tensor) -> Tensor:
-        return torch.cat(maps, 1)
+        return _join(*maps)
+
+
+def _join(*maps: Tensor) -> Tensor:
+    for features in maps:
+        if features.requires_grad and features.is_cpu:
+            # Its gradient would be a strided slice, on which SiLU's backward pass is eight times slower.
+            features.register_hook(lambda gradient: gradient.contiguous(memory_format=torch.channels_last))
+    return torch.cat(maps, 1)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pgp.inference.options import DetectOptions
 from yolov5.boxes import iou
 
 from .matching import UNMATCHED, match
@@ -34,11 +33,11 @@ class Naming:
 
 
 def judge_naming(predictions: Sequence[Prediction], classes: int) -> Naming:
-    """A pill is found if a detection of any class, at `detect.py`'s default confidence, overlaps it by IoU 0.5."""
+    """A pill is found if a detection of any class, at `detect.py`'s default thresholds, overlaps it by IoU 0.5."""
     confusion = np.zeros((classes + 1, classes + 1), int)
     right_by_appearance, count_errors = 0, []
     for prediction in predictions:
-        photo, named = prediction.example.photo, prediction.first_choices(DetectOptions.conf_thres)
+        photo, named = prediction.example.photo, prediction.as_detected()
         pills = match(iou(named.boxes, photo.boxes), 0.5)
         truth = np.append(photo.classes, classes)[pills]  # UNMATCHED picks the background
         np.add.at(confusion, (named.classes, truth), 1)

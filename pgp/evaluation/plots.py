@@ -10,7 +10,6 @@ from pgp.datasets.batches import validation_batches
 from pgp.datasets.photo_set import PhotoSet
 from pgp.figures import figure
 from pgp.inference.drawing import Mark
-from pgp.inference.options import DetectOptions
 from pgp.models.card import ModelCard
 
 from .naming import Naming
@@ -70,7 +69,7 @@ def plot_batches(folder: Path, photos: PhotoSet, predictions: Sequence[Predictio
         preview_labels(folder / f"val_batch{index}_labels.jpg", batch, card.names)
         marks = []
         for example, letterbox in zip(examples, letterboxes, strict=True):
-            named = by_path[example.photo.path].first_choices(DetectOptions.conf_thres)
+            named = by_path[example.photo.path].as_detected()
             rows = zip(letterbox.to_network(named.boxes), named.classes, named.confidences, strict=True)
             marks.append([Mark(box, f"{card.names[label]} {confidence:.2f}", label) for box, label, confidence in rows])
         preview(folder / f"val_batch{index}_pred.jpg", batch.images.numpy(), marks)

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torchvision.ops import nms
 from tqdm import tqdm
 
 from pgp.datasets.batches import Batch, validation_batches
 from pgp.datasets.photo_set import Example, PhotoSet
+from pgp.inference.options import DetectOptions
 from pgp.models.runner import Found, Selection
 
 
@@ -22,8 +25,11 @@ class Prediction(NamedTuple):
     is_first_choice: np.ndarray  # (d,) whether this is the name that `detect` would give the pill
     by_appearance: np.ndarray  # (d,) the pill's class before the graphs
 
-    def first_choices(self, conf_thres: float) -> "Prediction":
-        kept = self.is_first_choice & (self.confidences > conf_thres)
+    def as_detected(self) -> "Prediction":
+        """One name for each pill, thinned to `detect.py`'s default thresholds."""
+        kept = np.flatnonzero(self.is_first_choice & (self.confidences > DetectOptions.conf_thres))
+        boxes, confidences = (torch.from_numpy(field[kept]).float() for field in (self.boxes, self.confidences))
+        kept = kept[nms(boxes, confidences, DetectOptions.iou_thres).numpy()]
         return Prediction(self.example, *(field[kept] for field in self[1:]))  # type: ignore[index]
 
 

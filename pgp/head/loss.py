@@ -16,21 +16,23 @@ from .padding import Padding
 from .pill_head import Nodes, PillHead
 
 _CLASS_GAIN = 0.1  # brings a softmax cross-entropy to the scale of YOLOv5's other losses, at its `cls` of 0.5
+_ANCHORS_PER_PILL = 4  # its dozen others would read nearly the same features again
 _FALSE_CANDIDATES = Thresholds.of(conf_thres=0.1, iou_thres=0.45, max_det=30)
 
 
 def naming_losses(
     head: PillHead, outputs: AnchorOutputs, targets: Targets, positives: Positives, hyp: Hyperparameters
 ) -> dict[str, Tensor]:
-    """`cls`: the pseudo-classifier at every positive. `aux`: eq. 7. `fusion`: the final class and box of each pill."""
-    positives = Positives(*(field[targets.classes[positives.target] != UNNAMED] for field in positives))
+    """`cls`: the pseudo-classifier at each pill's surest anchors. `aux`: eq. 7. `fusion`: the final class and box of each pill."""
+    rank = _rank_within_pill(outputs, positives)
+    used = (rank < _ANCHORS_PER_PILL) & (targets.classes[positives.target] != UNNAMED)
+    positives, rank = Positives(*(field[used] for field in positives)), rank[used]
     false_image, false_anchor, false_source = _false_candidates(head, outputs, targets)
     seen = head.look(outputs, torch.cat([positives.image, false_image]), torch.cat([positives.anchor, false_anchor]))
     truth = torch.cat([targets.classes[positives.target], torch.full_like(false_image, UNNAMED)])
     source = torch.cat([targets.source[positives.target], false_source])
 
-    false_rows = torch.arange(len(positives.target), len(truth), device=truth.device)
-    chosen = torch.cat([_surest_positives(outputs, positives), false_rows])
+    [chosen] = torch.cat([rank, torch.zeros_like(false_image)]).eq(0).nonzero(as_tuple=True)
     chosen = chosen[source[chosen].argsort(stable=True)]
     photos, photo = source[chosen].unique(return_inverse=True)
     padding = Padding(photo, max(len(photos), 1))
@@ -55,12 +57,12 @@ def _class_error(logits: Tensor, truth: Tensor) -> Tensor:
     return cross_entropy(logits, truth, ignore_index=UNNAMED, reduction="sum") / (truth != UNNAMED).sum().clamp(min=1)
 
 
-def _surest_positives(outputs: AnchorOutputs, positives: Positives) -> Tensor:
-    """For each pill, the row of the positive that NMS would keep."""
+def _rank_within_pill(outputs: AnchorOutputs, positives: Positives) -> Tensor:
+    """Each positive's place among those of its pill, by objectness. NMS would keep the one at 0."""
     order = outputs.objectness[positives.image, positives.anchor].argsort(descending=True, stable=True)
-    order = order[positives.target[order].argsort(stable=True)]
-    counts = positives.target[order].unique_consecutive(return_counts=True)[1]
-    return order[counts.cumsum(0) - counts]
+    pill, by_pill = positives.target[order].sort(stable=True)
+    rank = torch.arange(len(pill), device=pill.device) - torch.searchsorted(pill, pill)
+    return rank[order[by_pill].argsort()]
 
 
 def _false_candidates(head: PillHead, outputs: AnchorOutputs, targets: Targets) -> tuple[Tensor, Tensor, Tensor]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import roi_align
 
 from yolov5.head import AnchorHead, AnchorOutputs, Detections
 from yolov5.nms import Thresholds, suppress
@@ -13,6 +12,7 @@ from yolov5.nms import Thresholds, suppress
 from .config import HeadConfig
 from .fusion import Fusion
 from .padding import Padding
+from .pooling import pool
 
 SURE = 0.25  # only a candidate of this objectness informs others, so no name depends on --conf-thres
 _MARGIN = 0.1  # features are read a little past the box, where its edge can be seen
@@ -49,9 +49,9 @@ class PillHead(AnchorHead):
         """The visual features and the pseudo-classifier's logits at n anchors, each read over its own box."""
         boxes = outputs.boxes[image, anchor].detach()
         reach = _MARGIN * (boxes[:, 2:] - boxes[:, :2])
-        regions = torch.cat([image[:, None].float(), boxes[:, :2] - reach, boxes[:, 2:] + reach], 1)
+        regions = boxes + torch.cat([-reach, reach], 1)
         pooled = [
-            roi_align(features.float(), regions, points, 1 / stride, sampling_ratio=1, aligned=True).flatten(1)
+            pool(features, image, regions / stride, points)
             for features, (points, stride) in zip(outputs.maps[len(self.strides) :], self.pooling, strict=True)
         ]
         features = self.embed(torch.cat(pooled, 1))

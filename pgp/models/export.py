@@ -31,7 +31,7 @@ from .torch_runner import TorchRunner
 log = logging.getLogger(__name__)
 
 _DEFAULTS = Thresholds.of(conf_thres=0.25, iou_thres=0.45, max_det=1000)  # for programs that feed only `images`
-_LEAST_OPSET = 16  # of the PGP head, for RoiAlign's half-pixel mode and a ScatterElements that adds
+_LEAST_OPSET = 16  # of the PGP head, for a ScatterElements that adds
 
 
 def run(options: ExportOptions) -> Path:
