@@ -54,9 +54,8 @@ class Options:
         parser = _Parser(program, description=cls.__doc__, argument_default=argparse.SUPPRESS)
         for option in fields(cls):
             default, extras = option.default, option.metadata["argparse"]
-            kind = {"action": "store_true"} if default is False else {"type": type(default)}
-            if default is None or default is REQUIRED:
-                kind = {"type": str}
+            value_type = str if default is None or default is REQUIRED else type(default)
+            kind = {"action": "store_true"} if default is False else {"type": value_type}
             shown = "" if default in (None, False, REQUIRED, "") else f" (default: {default})"
             names = (spelled(option.name), *option.metadata["aliases"])
             parser.add_argument(*names, help=option.metadata["help"] + shown, **{**kind, **extras})

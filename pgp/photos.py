@@ -119,7 +119,7 @@ def _orientation(image: Image.Image) -> int:
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
     try:
-        orientation = image.getexif().get(_ORIENTATION)
+        orientation = image.getexif().get(_ORIENTATION, 1)
     except (ValueError, SyntaxError, TypeError, struct.error):
         return 1
     return int(orientation) if orientation in range(1, 9) else 1

@@ -30,7 +30,7 @@ class _Suppression(torch.autograd.Function):
         rows = []
         for image, score in enumerate(scores[:, 0]):
             strong = min(int((score > float(conf)).sum()), CANDIDATES_PER_DETECTION * int(max_det))
-            score, anchors = score.topk(strong)
+            score, anchors = (column[:strong] for column in score.sort(descending=True, stable=True))
             kept = anchors[nms(boxes[image, anchors], score, float(iou))[: int(max_det)]]
             rows.append(torch.stack([torch.full_like(kept, image), torch.zeros_like(kept), kept], 1))
         return torch.cat(rows)

@@ -49,7 +49,10 @@ def from_pickle(contents: dict[str, Any]) -> OfficialCheckpoint:
         raise ValueError("it holds no YOLOv5 detection model")
     names = model.state["names"]
     names = [names[index] for index in range(len(names))]  # a list, or a dict by id
-    return OfficialCheckpoint(model.state["yaml"], [str(name) for name in names], dict(_tensors(model, "")))
+    spec, weights = model.state["yaml"], dict(_tensors(model, ""))
+    # Autoanchor may have changed the anchors, even in number, so those among the weights are the ones to trust.
+    anchors = weights[f"model.{len(spec['backbone']) + len(spec['head']) - 1}.anchors"]
+    return OfficialCheckpoint({**spec, "anchors": anchors.shape[1]}, [str(name) for name in names], weights)
 
 
 def _tensors(module: _Inert, prefix: str) -> Iterator[tuple[str, Tensor]]:

@@ -66,19 +66,23 @@ def draw_scene(drugs: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarra
     tint = rng.uniform(50, 150) + rng.uniform(-25, 25, 3)
     photo = cv2.resize(tint * rng.uniform(0.8, 1.2, (3, 4, 1)), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
     pixels_per_mm = rng.uniform(3.5, 6)
-    boxes, classes = np.empty((0, 4)), []
+    boxes, classes = np.empty((0, 4)), np.empty(0, int)
     for drug in drugs:
         colour, alpha = _draw_pill(LOOKS[drug], pixels_per_mm, rng.uniform(0, np.pi))
         height, width = alpha.shape[:2]
-        for x, y in rng.integers((WIDTH - width - 3, HEIGHT - height - 3), size=(20, 2)):
+        room = (WIDTH - width - 3, HEIGHT - height - 3)
+        places = rng.integers(room, size=(20, 2))
+        if len(boxes) and rng.random() < 0.5:  # touching the last pill, below it or to its right
+            places[0] = np.minimum(boxes[-1, [0, 3] if width > height else [2, 1]], room)
+        for x, y in places:
             box = np.array([[x, y, x + width, y + height]])
             if not intersections(box, boxes).any():
                 photo[y + 3 : y + height + 3, x + 3 : x + width + 3] *= 1 - 0.4 * alpha
                 patch = photo[y : y + height, x : x + width]
                 patch += alpha * (colour - patch)
-                boxes, classes = np.vstack([boxes, box]), [*classes, drug]
+                boxes, classes = np.vstack([boxes, box]), np.append(classes, drug)
                 break
-    return (photo + rng.normal(0, 2, photo.shape)).clip(0, 255).astype(np.uint8), boxes, np.array(classes)
+    return (photo + rng.normal(0, 2, photo.shape)).clip(0, 255).astype(np.uint8), boxes, classes
 
 
 def _draw_pill(look: Look, pixels_per_mm: float, angle: float) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,8 @@ from .predictions import Prediction
 
 def coco_precision(predictions: Sequence[Prediction], classes: int) -> np.ndarray:
     """Precision by IoU (0.5 to 0.95), recall (101 steps), class and area. NaN where there is no such labelled pill."""
-    truth, found = [], []
+    truth: list[dict[str, Any]] = []
+    found: list[dict[str, Any]] = []
     for image, prediction in enumerate(predictions):
         photo = prediction.example.photo
         truth += coco_boxes(image, photo.boxes, photo.classes, np.ones(len(photo.boxes)))

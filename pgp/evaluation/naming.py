@@ -41,7 +41,7 @@ def judge_naming(predictions: Sequence[Prediction], classes: int) -> Naming:
         pills = match(iou(named.boxes, photo.boxes), 0.5)
         truth = np.append(photo.classes, classes)[pills]  # UNMATCHED picks the background
         np.add.at(confusion, (named.classes, truth), 1)
-        np.add.at(confusion, (classes, np.delete(photo.classes, pills[pills != UNMATCHED])), 1)
+        np.add.at(confusion[-1], np.delete(photo.classes, pills[pills != UNMATCHED]), 1)
         right_by_appearance += int((named.by_appearance == truth).sum())
         count_errors.append(len(named.boxes) - len(photo.boxes))
     return Naming(confusion, right_by_appearance, np.array(count_errors))

@@ -32,7 +32,7 @@ def plot_curves(folder: Path, scores: Scores, names: list[str]) -> None:
         with figure(folder / f"{stem}_curve.png", 9, 5.5) as page:
             axes = page.subplots()
             named = len(curves) <= _MOST_NAMED_CURVES
-            lines = axes.plot(x, curves.T, linewidth=1, **({} if named else {"color": "lightgrey"}))
+            lines = axes.plot(x, curves.T, linewidth=1, color=None if named else "lightgrey")
             mean = axes.plot(x, curves.mean(0), linewidth=3, color="navy")
             axes.set(xlabel=x_name, ylabel=f"{y_name} at IoU 0.5", xlim=(0, 1), ylim=(0, 1.01))
             labels = ["all classes", *(names[index] for index in scores.classes if named)]

@@ -30,7 +30,7 @@ class Prediction(NamedTuple):
         kept = np.flatnonzero(self.is_first_choice & (self.confidences > DetectOptions.conf_thres))
         boxes, confidences = (torch.from_numpy(field[kept]).float() for field in (self.boxes, self.confidences))
         kept = kept[nms(boxes, confidences, DetectOptions.iou_thres).numpy()]
-        return Prediction(self.example, *(field[kept] for field in self[1:]))  # type: ignore[index]
+        return Prediction(self.example, *(field[kept] for field in self[1:]))
 
 
 def predict(

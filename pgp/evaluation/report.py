@@ -29,7 +29,7 @@ def report(scores: Scores, naming: Naming, names: list[str], folder: Path, verbo
     ]
     write_csv(folder / "classes.csv", [_HEADER, *rows])
     shown = rows if verbose or 1 < len(names) <= _MOST_UNASKED_ROWS else rows[:1]
-    width = max(len(row[0]) for row in [_HEADER, *shown])
+    width = max(len(str(row[0])) for row in [_HEADER, *shown])
     for name, *cells in [_HEADER, *shown]:
         log.info(f"{name:>{width}}" + "".join(f"{c:11.3f}" if isinstance(c, float) else f"{c:>11}" for c in cells))
 
@@ -75,7 +75,7 @@ def save_text(predictions: Sequence[Prediction], folder: Path, with_confidence: 
 
 
 def save_json(predictions: Sequence[Prediction], path: Path) -> None:
-    rows = []
+    rows: list[dict[str, object]] = []
     for example, boxes, classes, confidences, *_ in predictions:
         stem = example.photo.path.stem
         rows += coco_boxes(int(stem) if stem.isdecimal() else stem, boxes, classes, confidences)

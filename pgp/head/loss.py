@@ -1,8 +1,10 @@
-"""The PGP head's losses, and the choice of the nodes that it trains on."""
+"""The PGP head's losses, and the choice of the anchors that it trains on."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torchvision.ops import box_iou, complete_box_iou_loss
 
 from pgp.datasets.records import UNNAMED
@@ -15,62 +17,89 @@ from .aux_loss import aux_loss, neighbour_sets
 from .padding import Padding
 from .pill_head import Nodes, PillHead
 
-_CLASS_GAIN = 0.1  # brings a softmax cross-entropy to the scale of YOLOv5's other losses, at its `cls` of 0.5
+_CLASS_GAIN = 0.1  # brings a cross-entropy to the scale of YOLOv5's other losses, at its `cls` of 0.5
 _ANCHORS_PER_PILL = 4  # its dozen others would read nearly the same features again
-_FALSE_CANDIDATES = Thresholds.of(conf_thres=0.1, iou_thres=0.45, max_det=30)
+_CANDIDATES = Thresholds.of(conf_thres=0.05, iou_thres=0.45, max_det=50)
+_MISS, _HIT = 0.4, 0.7  # the IoU below which a box is no pill, and above which it is one
+
+
+class Samples(NamedTuple):
+    """The anchors that the head looks at in training: each pill's surest, and candidates that are no pill."""
+
+    image: Tensor
+    anchor: Tensor
+    overlap: Tensor  # the best IoU with a pill of its image
+    truth: Tensor  # the class; UNNAMED for a false candidate too
+    true_box: Tensor
+    source: Tensor  # the photo whose graph it joins; negative if it is no node
 
 
 def naming_losses(
     head: PillHead, outputs: AnchorOutputs, targets: Targets, positives: Positives, hyp: Hyperparameters
 ) -> dict[str, Tensor]:
-    """`cls`: the pseudo-classifier at each pill's surest anchors. `aux`: eq. 7. `fusion`: the final class and box of each pill."""
-    rank = _rank_within_pill(outputs, positives)
-    used = (rank < _ANCHORS_PER_PILL) & (targets.classes[positives.target] != UNNAMED)
-    positives, rank = Positives(*(field[used] for field in positives)), rank[used]
-    false_image, false_anchor, false_source = _false_candidates(head, outputs, targets)
-    seen = head.look(outputs, torch.cat([positives.image, false_image]), torch.cat([positives.anchor, false_anchor]))
-    truth = torch.cat([targets.classes[positives.target], torch.full_like(false_image, UNNAMED)])
-    source = torch.cat([targets.source[positives.target], false_source])
+    """`cls`: the pseudo-classifier and the verifier. `aux`: eq. 7. `fusion`: each pill's final class and box."""
+    samples = choose_samples(head, outputs, targets, positives)
+    seen = head.look(outputs, samples.image, samples.anchor)
+    is_pill = ((samples.overlap - _MISS) / (_HIT - _MISS)).clamp(0, 1)
+    doubts = binary_cross_entropy_with_logits(head.verifier(seen.features)[:, 0], is_pill, reduction="none")
 
-    [chosen] = torch.cat([rank, torch.zeros_like(false_image)]).eq(0).nonzero(as_tuple=True)
-    chosen = chosen[source[chosen].argsort(stable=True)]
-    photos, photo = source[chosen].unique(return_inverse=True)
+    source, order = samples.source.sort(stable=True)
+    chosen = order[source >= 0]
+    photos, photo = samples.source[chosen].unique(return_inverse=True)
     padding = Padding(photo, max(len(photos), 1))
-    everyone = torch.ones_like(chosen, dtype=torch.bool)
-    nodes = Nodes(seen.features[chosen], seen.logits[chosen], seen.boxes[chosen], informs=everyone)
-    logits, boxes = head.reason(nodes, padding)
-
-    classes = truth[chosen]
+    classes = samples.truth[chosen]
     real = classes != UNNAMED
-    box_errors = complete_box_iou_loss(boxes[real], targets.boxes[positives.target[chosen[real]]])
+    nodes = Nodes(*(field[chosen] for field in seen))
+    logits, boxes = head.reason(nodes._replace(objectness=nodes.objectness.masked_fill(real, 1)), padding)
+
+    nearest, furthest = neighbour_sets(head.fusion.priors.cooccurrence)
+    aux = aux_loss(padding.pad(nodes.logits), padding.pad(classes), padding.pad(real), nearest, furthest)
+    box_errors = complete_box_iou_loss(boxes[real], samples.true_box[chosen[real]])
     class_gain = _CLASS_GAIN * hyp.cls
-    neighbours = neighbour_sets(head.fusion.priors.cooccurrence)
-    aux = aux_loss(*map(padding.pad, (nodes.logits, classes, everyone)), *neighbours)
     return {
-        "cls": class_gain * _class_error(seen.logits, truth),
+        "cls": class_gain * (_class_error(seen.logits, samples.truth) + _mean(doubts)),
         "aux": class_gain * head.config.aux_loss * aux,
-        "fusion": class_gain * _class_error(logits, classes) + hyp.box * box_errors.sum() / max(len(box_errors), 1),
+        "fusion": class_gain * _class_error(logits, classes) + hyp.box * _mean(box_errors),
     }
 
 
-def _class_error(logits: Tensor, truth: Tensor) -> Tensor:
-    return cross_entropy(logits, truth, ignore_index=UNNAMED, reduction="sum") / (truth != UNNAMED).sum().clamp(min=1)
+@torch.no_grad()
+def choose_samples(head: PillHead, outputs: AnchorOutputs, targets: Targets, positives: Positives) -> Samples:
+    """A named pill is one node, at the anchor that NMS would keep. A false candidate joins its nearest pill's photo."""
+    rank = _rank_within_pill(outputs, positives)
+    used = rank < _ANCHORS_PER_PILL
+    pill, is_surest = positives.target[used], rank[used] == 0
+    found_image, found_anchor = head.candidates(outputs, _CANDIDATES)
+    image, anchor = torch.cat([positives.image[used], found_image]), torch.cat([positives.anchor[used], found_anchor])
+
+    # A last, empty target stands for "none", for the candidates of an image without pills.
+    true_boxes = torch.cat([targets.boxes, targets.boxes.new_zeros(1, 4)])
+    true_source = torch.cat([targets.source, targets.source.new_full((1,), -1)])
+    together = torch.cat([image[:, None] == targets.image, torch.ones_like(image, dtype=torch.bool)[:, None]], 1)
+    boxes = outputs.boxes[image, anchor]
+    overlap = (box_iou(boxes, true_boxes) * together).amax(1)
+    distances = torch.cdist(boxes[len(pill) :], true_boxes).masked_fill(~together[len(pill) :], torch.inf)
+    distances[:, -1] = 1e9
+    nearest = torch.cat([pill, distances.argmin(1)])
+
+    truth = torch.cat([targets.classes[pill], torch.full_like(found_image, UNNAMED)])
+    is_false = overlap[len(pill) :] < _MISS
+    is_node = torch.cat([is_surest & (targets.classes[pill] != UNNAMED), is_false])
+    return Samples(image, anchor, overlap, truth, true_boxes[nearest], true_source[nearest].masked_fill(~is_node, -1))
 
 
 def _rank_within_pill(outputs: AnchorOutputs, positives: Positives) -> Tensor:
-    """Each positive's place among those of its pill, by objectness. NMS would keep the one at 0."""
+    """Each positive's place among those of its pill, by objectness."""
     order = outputs.objectness[positives.image, positives.anchor].argsort(descending=True, stable=True)
     pill, by_pill = positives.target[order].sort(stable=True)
     rank = torch.arange(len(pill), device=pill.device) - torch.searchsorted(pill, pill)
     return rank[order[by_pill].argsort()]
 
 
-def _false_candidates(head: PillHead, outputs: AnchorOutputs, targets: Targets) -> tuple[Tensor, Tensor, Tensor]:
-    """The image, anchor and source photo of candidates that are no pill. Each joins its nearest pill's photo."""
-    image, anchor = head.candidates(outputs, _FALSE_CANDIDATES)
-    if not len(targets.image):
-        return image[:0], anchor[:0], image[:0]
-    boxes, together = outputs.boxes[image, anchor].detach(), image[:, None] == targets.image
-    false = together.any(1) & ((box_iou(boxes, targets.boxes) * together).amax(1) < 0.1)
-    distances = (boxes[false, None] - targets.boxes).abs().sum(2).masked_fill(~together[false], torch.inf)
-    return image[false], anchor[false], targets.source[distances.argmin(1)]
+def _class_error(logits: Tensor, truth: Tensor) -> Tensor:
+    return _mean(cross_entropy(logits[truth != UNNAMED], truth[truth != UNNAMED], reduction="none"))
+
+
+def _mean(values: Tensor) -> Tensor:
+    """Zero for no values, and still part of the graph: DDP needs a gradient for every parameter."""
+    return values.sum() / max(len(values), 1)

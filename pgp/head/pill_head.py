@@ -24,7 +24,7 @@ class Nodes(NamedTuple):
     features: Tensor
     logits: Tensor  # the pseudo-classifier's
     boxes: Tensor
-    informs: Tensor
+    objectness: Tensor  # the anchor's, times the head's own check that the box holds one pill
 
 
 class PillHead(AnchorHead):
@@ -43,6 +43,8 @@ class PillHead(AnchorHead):
         pooled = sum(points**2 * width for points, width in zip(config.pool.values(), channels[levels:], strict=True))
         self.embed = nn.Sequential(nn.Linear(pooled, config.features), nn.LayerNorm(config.features), nn.SiLU())
         self.classifier = nn.Linear(config.features, classes)
+        self.verifier = nn.Linear(config.features, 1)
+        nn.init.constant_(self.verifier.bias, 2)
         self.fusion = Fusion(classes, config)
 
     def look(self, outputs: AnchorOutputs, image: Tensor, anchor: Tensor) -> Nodes:
@@ -55,11 +57,13 @@ class PillHead(AnchorHead):
             for features, (points, stride) in zip(outputs.maps[len(self.strides) :], self.pooling, strict=True)
         ]
         features = self.embed(torch.cat(pooled, 1))
-        return Nodes(features, self.classifier(features), boxes, outputs.objectness[image, anchor].sigmoid() > SURE)
+        objectness = outputs.objectness[image, anchor].sigmoid() * self.verifier(features)[:, 0].sigmoid()
+        return Nodes(features, self.classifier(features), boxes, objectness)
 
     def reason(self, nodes: Nodes, padding: Padding) -> tuple[Tensor, Tensor]:
         """The final logits (n, N) and boxes (n, 4) of flat nodes."""
-        logits, boxes = self.fusion(*map(padding.pad, nodes), self.classifier.weight)
+        features, logits, boxes, objectness = map(padding.pad, nodes)
+        logits, boxes = self.fusion(features, logits, boxes, objectness > SURE, self.classifier.weight)
         return padding.unpad(logits), padding.unpad(boxes)
 
     def candidates(self, outputs: AnchorOutputs, thresholds: Thresholds) -> tuple[Tensor, Tensor]:
@@ -71,5 +75,4 @@ class PillHead(AnchorHead):
         image, anchor = self.candidates(outputs, thresholds)
         nodes = self.look(outputs, image, anchor)
         logits, boxes = self.reason(nodes, Padding(image, outputs.boxes.shape[0]))
-        objectness = outputs.objectness[image, anchor].sigmoid()
-        return Detections(image, boxes, objectness, logits.softmax(1), nodes.logits.softmax(1))
+        return Detections(image, boxes, nodes.objectness, logits.softmax(1), nodes.logits.softmax(1))

@@ -18,8 +18,7 @@ def pool(features: Tensor, image: Tensor, boxes: Tensor, points: int) -> Tensor:
     cells = (image[:, None, None] * rows + y[:, None, :, :, None]) * columns + x[None, :, :, None]
     weights = y_weights[:, None, :, :, None] * x_weights[None, :, :, None]
     samples = features.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, cells.flatten())
-    blended = (samples * weights.reshape(-1, 1)).view(4, cells[0, 0].numel(), channels).sum(0)
-    return blended.view(boxes.shape[0], points * points * channels)
+    return (samples * weights.reshape(-1, 1)).view(4, -1, points * points * channels).sum(0)
 
 
 def _neighbours(positions: Tensor, cells: int) -> tuple[Tensor, Tensor]:

@@ -63,9 +63,8 @@ def run(options: DetectOptions) -> Summary:
                     log.info(f"{place}: {result.width}x{result.height}, {result}, {1000 * seconds:.0f} ms")
         except KeyboardInterrupt:  # what is done so far is kept, and it is how a webcam run ends
             interrupted = not isinstance(items[-1], int)
-    log.info(
-        f"{pills} pills in {seen - failed} pictures{f', and {failed} failed' if failed else ''}. Results are in {folder}"
-    )
+    failures = f", and {failed} failed" if failed else ""
+    log.info(f"{pills} pills in {seen - failed} pictures{failures}. Results are in {folder}")
     if interrupted:
         raise KeyboardInterrupt
     return Summary(folder, seen, pills, failed)

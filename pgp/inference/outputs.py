@@ -72,14 +72,13 @@ class Outputs(ExitStack):
 
     def render(self, result: Result, stem: str) -> tuple[np.ndarray | None, list[np.ndarray]]:
         """Write the labels and a still's drawing. Returns what `record` must write in order: a frame, and crops."""
-        if result.error or not (result.width and result.height):
+        width, height = result.width, result.height
+        if width is None or height is None:
             return None, []
         options, result = self._options, replace(result, load_pixels=cache(result.pixels))
         if options.save_txt:
             rows = result.xyxy[::-1]  # least confident first, as in YOLOv5
-            text = yolo_text(
-                rows[:, :4], rows[:, 5], rows[:, 4] if options.save_conf else None, result.width, result.height
-            )
+            text = yolo_text(rows[:, :4], rows[:, 5], rows[:, 4] if options.save_conf else None, width, height)
             write_text(self._folder / "labels" / f"{_with_frame(stem, result)}.txt", text)
         drawn = (
             None

@@ -81,6 +81,7 @@ def _open_out(name: str) -> Iterable[Path | int]:
 
 def _frames(video: Path | int, stride: int) -> Iterator[Picture]:
     name = f"webcam{video}" if isinstance(video, int) else str(video)
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # we say what went wrong ourselves
     capture = cv2.VideoCapture(video if isinstance(video, int) else str(video.absolute()))
     try:

@@ -45,23 +45,19 @@ def load_checkpoint(path: Path) -> Checkpoint:
         raise UserError(f"{path} is no .pt checkpoint, or only part of one. Copy or download it again.")
     try:
         contents = official.unpickle(path)
-        if "card" in contents:
-            return Checkpoint(**{**contents, "card": ModelCard.from_dict(contents["card"], path)})
-        spec, names, weights = official.from_pickle(contents)
-        spec = {**spec, "anchors": next(w.shape[1] for name, w in weights.items() if name.endswith(".anchors"))}
-        model = build_model(spec, len(names), path)
-        options = contents.get("opt")
-        size = int(options.get("imgsz", 640)) if isinstance(options, dict) else 640
-        weights = {name: weights[name] for name in model.state_dict()}
-        return Checkpoint(ModelCard(names, [size, size], model.stride, per_class_nms=True), spec, weights)
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        RuntimeError,
-        StopIteration,
-        pickle.UnpicklingError,
-    ) as error:
+        if "card" not in contents:
+            return _import_official(contents, path)
+        checkpoint = Checkpoint(**{**contents, "card": ModelCard.from_dict(contents["card"], path)})
+        checkpoint.model()  # weights that do not fit should fail here, where the file can be named
+        return checkpoint
+    except (ValueError, TypeError, LookupError, AttributeError, RuntimeError, pickle.UnpicklingError) as error:
         cause = error if isinstance(error, ValueError) else "its contents are not what was expected"
         raise UserError(f"{path} was not loaded: {cause}. Give weights from pgpnet, or from YOLOv5 v6 or v7.") from None
+
+
+def _import_official(contents: dict[str, Any], path: Path) -> Checkpoint:
+    spec, names, weights = official.from_pickle(contents)
+    model = build_model(spec, len(names), path)
+    size = int(contents["opt"].get("imgsz", 640)) if isinstance(contents.get("opt"), dict) else 640
+    card = ModelCard(names, [size, size], model.stride, per_class_nms=True)
+    return Checkpoint(card, spec, {name: weights[name] for name in model.state_dict()})

@@ -68,13 +68,13 @@ def _to_onnx(model: Model, card: ModelCard, options: ExportOptions) -> onnx.Mode
     batch = {0: "batch"} if options.dynamic else {}
     table = {"output0": batch | {1: "anchors"}} if isinstance(model.head, Detect) else {}
     outputs = table | {name: {0: "pills"} for name in Detections._fields}
-    example = torch.zeros(options.batch_size, 3, 2 * model.stride, 3 * model.stride)
+    example = torch.zeros(options.batch_size, 3, 4 * model.stride, 2 * model.stride)
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # of tracing; the comparison with torch is the real check
         # The tracing exporter takes about a second, where torch.export's takes longer than a short training run.
         torch.onnx.export(
             _Exported(model).eval(),
-            (example, *Thresholds.of(0, 0.45, 3)),
+            (example, *Thresholds.of(-1, 0.45, 3)),
             file,  # type: ignore[arg-type]
             input_names=["images", *Thresholds._fields],
             output_names=list(outputs),
@@ -105,13 +105,14 @@ def _simplify(path: Path) -> None:
 
 def _compare(original: Runner, exported: Runner) -> float:
     """The largest difference in pixels between the two on a drawn scene. One that matters raises UserError."""
-    height, width = original.card.imgsz
-    scene = resize(draw_scene(np.arange(len(LOOKS)), np.random.default_rng(0))[0], width, height)[None]
-    # With nothing suppressed, near-ties can only reorder candidates, and each of the best has its twin.
-    [expected], [actual] = (runner(scene, Selection(0, 1, 24)) for runner in (original, exported))
-    gaps = np.abs(expected.boxes[:8, None] - actual.boxes).max(2)
+    stride = original.card.stride
+    scene = resize(draw_scene(np.arange(len(LOOKS)), np.random.default_rng(0))[0], 3 * stride, 2 * stride)[None]
+    # The scene is small enough to keep every anchor. Any choice among them could turn on a tie.
+    [expected], [actual] = (runner(scene, Selection(-1, 1, 10_000)) for runner in (original, exported))
+    keys = [np.column_stack([found.boxes, 10 * found.objectness]) for found in (expected, actual)]
+    twins = np.abs(keys[0][:, None] - keys[1]).max(2).argmin(1)
     scores = [found.objectness[:, None] * found.probabilities for found in (expected, actual)]
-    difference, drift = gaps.min(1).max(), np.abs(scores[0][:8] - scores[1][gaps.argmin(1)]).max()
+    difference, drift = np.abs(expected.boxes - actual.boxes[twins]).max(), np.abs(scores[0] - scores[1][twins]).max()
     if not (difference < 0.5 and drift < 0.01):
         raise UserError(
             f"The export differs from torch by {difference:.2f} px and {drift:.3f} in confidence, so it was not kept. "

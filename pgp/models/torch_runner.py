@@ -30,7 +30,7 @@ def run_network(model: Model, images: Tensor, dtype: torch.dtype | None) -> Anch
 
 
 def place(model: Model, device: torch.device) -> Model:
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 class TorchRunner:

@@ -1,6 +1,6 @@
 """Which drugs go together: through shared diagnoses (eq. 1 of the paper), and on the same prescription."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -15,9 +15,9 @@ def cooccurrence(prescriptions: Sequence[Prescription], classes: int) -> np.ndar
     and spares a drug that is on every prescription from 0 / 0.
     A prescription without a diagnosis counts as the only case of its own.
     """
-    ids: dict[Hashable, int] = {}
+    ids: dict[str, int] = {}
     diagnoses = [
-        [ids.setdefault(code, len(ids)) for code in sorted(prescription.diagnoses) or [number]]
+        [ids.setdefault(code, len(ids)) for code in sorted(prescription.diagnoses) or [f"prescription {number}"]]
         for number, prescription in enumerate(prescriptions)
     ]
     has_diagnosis = _incidence(diagnoses, len(ids))

@@ -9,7 +9,13 @@ from pgp.errors import UserError, did_you_mean
 from yolov5.hyperparameters import Hyperparameters
 
 # What YOLOv5 fixes in its code, and our recipes set in their files.
-_FIXED_IN_YOLOV5 = {"optimizer": "SGD", "nominal_batch": 64, "warmup_steps": 100, "ema_ramp": 2000, "rot90": 0}
+_FIXED_IN_YOLOV5: dict[str, Any] = {
+    "optimizer": "SGD",
+    "nominal_batch": 64,
+    "warmup_steps": 100,
+    "ema_ramp": 2000,
+    "rot90": 0,
+}
 
 
 def load_recipe(name: str, optimizer: str | None = None) -> Hyperparameters:

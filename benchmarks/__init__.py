@@ -1,0 +1,1 @@
+"""Measurements against the peers. Run each from the checkout, as `python -m benchmarks.NAME --help`."""
