@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from . import __version__
 from .errors import UserError, did_you_mean
 from .evaluation.options import ValOptions
+from .explaining.options import ExplainOptions
 from .flags import Options
 from .inference.options import DetectOptions
 from .models.options import ExportOptions
@@ -43,6 +44,7 @@ COMMANDS = {
     "val": Command(ValOptions, "pgp.evaluation.command"),
     "detect": Command(DetectOptions, "pgp.inference.command"),
     "export": Command(ExportOptions, "pgp.models.export"),
+    "explain": Command(ExplainOptions, "pgp.explaining.command"),
     "graphs": Command(GraphsOptions, "pgp.priors.command"),
 }
 

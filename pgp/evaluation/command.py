@@ -16,7 +16,7 @@ from .naming import judge_naming
 from .options import ValOptions
 from .predictions import predict
 from .report import report, save_json, save_text
-from .scores import score
+from .scores import occluded, score
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,9 @@ def evaluate(runner: Runner, photos: PhotoSet, options: ValOptions, folder: Path
         lambda batch: runner(batch.images.numpy(), selection), photos, card.stride, options.batch_size, selection
     )
     scores, naming = score(predictions, len(card.names)), judge_naming(predictions, len(card.names))
-    figures = report(scores, naming, card.names, folder, options.verbose)
+    overlapping = occluded(predictions)
+    occlusion = score(overlapping, len(card.names)).overall if overlapping else None
+    figures = report(scores, occlusion, naming, card.names, folder, options.verbose)
     if options.save_txt:
         save_text(predictions, folder, options.save_conf)
     if options.save_json:
@@ -61,6 +63,7 @@ def evaluate(runner: Runner, photos: PhotoSet, options: ValOptions, folder: Path
 
         plots.plot_curves(folder, scores, card.names)
         plots.plot_confusion(folder, naming, card.names)
+        plots.plot_reliability(folder, naming)
         plots.plot_batches(folder, photos, predictions, card)
     return figures
 

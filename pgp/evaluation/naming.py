@@ -1,5 +1,6 @@
 """Finding and naming, taken apart: what `detect.py` would call each labelled pill."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ class Naming:
     confusion: np.ndarray  # rows are predicted and columns true; background is last
     right_by_appearance: int  # of the pills that were found
     count_errors: np.ndarray  # pills found less pills labelled, for each photo
+    confidences: np.ndarray  # of every detection
+    is_right: np.ndarray  # whether it is a pill, and that drug
 
     @property
     def found(self) -> int:
@@ -24,6 +27,19 @@ class Naming:
     @property
     def right(self) -> int:
         return int(self.confusion[:-1, :-1].trace())
+
+    def reliability(self) -> np.ndarray:
+        """Rows of detections, mean confidence and share right, for each tenth of confidence that has any."""
+        tenth = np.minimum(10 * self.confidences, 9).astype(int)
+        sums = np.column_stack([np.bincount(tenth, weights, 10) for weights in (None, self.confidences, self.is_right)])
+        sums = sums[sums[:, 0] > 0]
+        return np.column_stack([sums[:, 0], sums[:, 1:] / sums[:, :1]])
+
+    @property
+    def calibration_error(self) -> float:
+        """ECE: the mean gap between confidence and being right."""
+        detections, confidence, right = self.reliability().T
+        return float(detections @ abs(confidence - right) / detections.sum()) if len(detections) else math.nan
 
     def most_confused(self, count: int) -> list[tuple[int, int, int]]:
         """True class, predicted class and how often."""
@@ -35,7 +51,7 @@ class Naming:
 def judge_naming(predictions: Sequence[Prediction], classes: int) -> Naming:
     """A pill is found if a detection of any class, at `detect.py`'s default thresholds, overlaps it by IoU 0.5."""
     confusion = np.zeros((classes + 1, classes + 1), int)
-    right_by_appearance, count_errors = 0, []
+    right_by_appearance, count_errors, confidences, is_right = 0, [], [], []
     for prediction in predictions:
         photo, named = prediction.example.photo, prediction.as_detected()
         pills = match(iou(named.boxes, photo.boxes), 0.5)
@@ -44,4 +60,8 @@ def judge_naming(predictions: Sequence[Prediction], classes: int) -> Naming:
         np.add.at(confusion[-1], np.delete(photo.classes, pills[pills != UNMATCHED]), 1)
         right_by_appearance += int((named.by_appearance == truth).sum())
         count_errors.append(len(named.boxes) - len(photo.boxes))
-    return Naming(confusion, right_by_appearance, np.array(count_errors))
+        confidences.append(named.confidences)
+        is_right.append(named.classes == truth)
+    return Naming(
+        confusion, right_by_appearance, np.array(count_errors), np.concatenate(confidences), np.concatenate(is_right)
+    )

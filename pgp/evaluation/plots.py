@@ -61,6 +61,17 @@ def plot_confusion(folder: Path, naming: Naming, names: list[str]) -> None:
             )
 
 
+def plot_reliability(folder: Path, naming: Naming) -> None:
+    with figure(folder / "reliability.png", 6, 6) as page:
+        axes = page.subplots()
+        axes.plot([0, 1], [0, 1], "--", color="grey")
+        axes.plot(*naming.reliability()[:, 1:].T, marker="o")
+        for detections, confidence, right in naming.reliability():
+            axes.annotate(f"{detections:.0f}", (confidence, right), (-4, 6), textcoords="offset points", ha="right")
+        title = f"ECE {naming.calibration_error:.3f}; numbers count detections"
+        axes.set(title=title, xlabel="Confidence", ylabel="Share that is right", xlim=(0, 1.02), ylim=(0, 1.08))
+
+
 def plot_batches(folder: Path, photos: PhotoSet, predictions: Sequence[Prediction], card: ModelCard) -> None:
     by_path = {prediction.example.photo.path: prediction for prediction in predictions}
     for index, (batch, examples, letterboxes) in enumerate(

@@ -1,6 +1,6 @@
 """Run a model over labelled photos."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -33,17 +33,21 @@ class Prediction(NamedTuple):
         return Prediction(self.example, *(field[kept] for field in self[1:]))
 
 
-def predict(
-    find: Callable[[Batch], list[Found]], photos: PhotoSet, stride: int, batch_size: int, selection: Selection
-) -> list[Prediction]:
-    predictions = []
+def find_all(
+    find: Callable[[Batch], list[Found]], photos: PhotoSet, stride: int, batch_size: int
+) -> Iterator[tuple[Example, Found]]:
+    """Each photo's pills, with their boxes in the full-size photo."""
     with tqdm(desc="Validating", total=len(photos), leave=False, disable=None) as bar:
         for batch, examples, letterboxes in validation_batches(photos, batch_size, stride):
             for found, example, letterbox in zip(find(batch), examples, letterboxes, strict=True):
-                in_photo = found._replace(boxes=letterbox.to_photo(found.boxes))
-                predictions.append(to_prediction(example, in_photo, selection))
+                yield example, found._replace(boxes=letterbox.to_photo(found.boxes))
             bar.update(len(examples))
-    return predictions
+
+
+def predict(
+    find: Callable[[Batch], list[Found]], photos: PhotoSet, stride: int, batch_size: int, selection: Selection
+) -> list[Prediction]:
+    return [to_prediction(*pair, selection) for pair in find_all(find, photos, stride, batch_size)]
 
 
 def to_prediction(example: Example, found: Found, selection: Selection) -> Prediction:

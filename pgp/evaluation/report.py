@@ -12,7 +12,7 @@ from pgp.inference.outputs import FileNames, yolo_text
 from .coco import coco_boxes
 from .naming import Naming
 from .predictions import Prediction
-from .scores import Scores
+from .scores import Row, Scores
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,9 @@ _HEADER = ("Class", "Images", "Instances", "P", "R", "mAP50", "mAP50-95")
 _MOST_UNASKED_ROWS = 49
 
 
-def report(scores: Scores, naming: Naming, names: list[str], folder: Path, verbose: bool) -> dict[str, float]:
+def report(
+    scores: Scores, occlusion: Row | None, naming: Naming, names: list[str], folder: Path, verbose: bool
+) -> dict[str, float]:
     """Returns the headline figures, which metrics.json holds too."""
     labelled = [("all", scores.overall), *((names[index], row) for index, row in scores.classes.items())]
     rows = [
@@ -36,13 +38,17 @@ def report(scores: Scores, naming: Naming, names: list[str], folder: Path, verbo
     coco = {"mAP": scores.overall.ap, "AP50": scores.overall.ap50, "AP75": scores.overall.ap75}
     coco |= {f"AP{area[0]}": ap for area, ap in scores.ap_by_area.items()}
     log.info("COCO: " + "  ".join(f"{name} {'-' if math.isnan(ap) else f'{ap:.3f}'}" for name, ap in coco.items()))
+    if occlusion:
+        log.info(f"In the {occlusion.images} photos with overlapping pills: mAP {occlusion.ap:.3f}")
     figures = coco | {
+        "mAP_occluded": occlusion.ap if occlusion else math.nan,
         "precision": scores.overall.precision,
         "recall": scores.overall.recall,
         "best_conf_thres": scores.best_threshold,
         "found": naming.found / scores.overall.instances,
         "named_right": naming.right / naming.found if naming.found else math.nan,
         "named_right_by_appearance": naming.right_by_appearance / naming.found if naming.found else math.nan,
+        "ECE": naming.calibration_error,
         "exact_count": float((naming.count_errors == 0).mean()),
         "mean_count_error": float(abs(naming.count_errors).mean()),
     }
@@ -63,6 +69,8 @@ def _describe(figures: dict[str, float], naming: Naming, names: list[str]) -> No
             f"  {figures['named_right']:.1%} of those found are named right "
             f"({figures['named_right_by_appearance']:.1%} by appearance alone)"
         )
+    if naming.found:
+        log.info(f"  confidence is off by {figures['ECE']:.3f} on average (ECE)")
     for true, predicted, count in naming.most_confused(5):
         log.info(f"  {count} x {names[true]} taken for {names[predicted]}")
 

@@ -67,6 +67,13 @@ def score(predictions: Sequence[Prediction], classes: int) -> Scores:
     )
 
 
+def occluded(predictions: Sequence[Prediction]) -> list[Prediction]:
+    """The paper's occlusion subset: photos in which two labelled boxes overlap by an IoU above 0.3."""
+    return [
+        p for p in predictions if np.triu(iou(p.example.photo.boxes, p.example.photo.boxes), 1).max(initial=0) > 0.3
+    ]
+
+
 def f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
     return 2 * precision * recall / (precision + recall).clip(1e-12)
 

@@ -16,6 +16,12 @@ def condense(probabilities: Tensor, prior: Tensor) -> Tensor:
     return probabilities @ prior @ probabilities.transpose(-1, -2)
 
 
+def edges_of(mask: Tensor) -> Tensor:
+    """(G, M, M): each pill hears every other that the mask (G, M) marks."""
+    slots = torch.arange(mask.shape[1], device=mask.device)
+    return mask[:, None] & (slots[:, None] != slots)
+
+
 class Fusion(nn.Module):
     """It starts as the identity, so it cannot hurt early training."""
 
@@ -39,20 +45,29 @@ class Fusion(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(
-        self, features: Tensor, logits: Tensor, boxes: Tensor, mask: Tensor, class_weights: Tensor
+        self,
+        features: Tensor,
+        logits: Tensor,
+        boxes: Tensor,
+        mask: Tensor,
+        class_weights: Tensor,
+        edge_weights: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """The final logits (G, M, N) and boxes (G, M, 4), from those and the features (G, M, H).
 
         `mask` (G, M) marks the pills that may inform others: not padding, and not a faint candidate.
         `class_weights` (N, H) are the pseudo-classifier's, of which the node attributes are made.
+        `edge_weights` (G, M, M) weaken the graph transformer's edges, to explain it.
         """
-        probabilities = logits.detach().softmax(-1)  # the pseudo-classifier must not learn to game the graphs
-        slots = torch.arange(mask.shape[1], device=mask.device)
-        edges = mask[:, None] & (slots[:, None] != slots)
+        # The pseudo-classifier must stay a judge of appearance, and not learn to lean on the graphs.
+        logits, class_weights = logits.detach(), class_weights.detach()
+        probabilities = logits.softmax(-1)
+        edges = edges_of(mask)
         joined = features
         if self.transformer is not None:
             graphs = torch.stack([self._graph(kind, features, probabilities) for kind in self.kinds], 1)
-            context = self.transformer(graphs * edges[:, None], probabilities @ class_weights)
+            weights = edges if edge_weights is None else edges * edge_weights
+            context = self.transformer(graphs * weights[:, None], probabilities @ class_weights)
             joined = torch.cat([features, context], -1)
         final = logits + self.rename(joined)
         if self.messages is not None:

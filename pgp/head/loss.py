@@ -39,7 +39,10 @@ def naming_losses(
 ) -> dict[str, Tensor]:
     """`cls`: the pseudo-classifier and the verifier. `aux`: eq. 7. `fusion`: each pill's final class and box."""
     samples = choose_samples(head, outputs, targets, positives)
-    seen = head.look(outputs, samples.image, samples.anchor)
+    return sample_losses(head, head.look(outputs, samples.image, samples.anchor), samples, hyp)
+
+
+def sample_losses(head: PillHead, seen: Nodes, samples: Samples, hyp: Hyperparameters) -> dict[str, Tensor]:
     is_pill = ((samples.overlap - _MISS) / (_HIT - _MISS)).clamp(0, 1)
     doubts = binary_cross_entropy_with_logits(head.verifier(seen.features)[:, 0], is_pill, reduction="none")
 

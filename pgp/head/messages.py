@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from .config import MESSAGES
 from .priors import Priors
 
+_KINDS = (*MESSAGES, "own drug")  # the last is a bonus for being a copy of the sender
 _GUESSES = 4  # the sum over b takes only the sender's likeliest drugs
 _MOST_SENDERS = 32  # the first ones, which are the surest; it keeps a tray of pills linear in cost
 _PRIOR_PRESCRIPTIONS = 2  # a drug's record is padded with this many in which drugs meet by chance
@@ -19,30 +20,29 @@ _SIZE_NOISE = 0.12  # spread of the seen log size ratios
 
 
 class Messages(nn.Module):
-    enabled: Tensor
-
     def __init__(self, kinds: Sequence[str]) -> None:
         super().__init__()
-        # One exponent for each kind, and a bonus for being the sender's own drug. All zero: it starts silent.
-        self.trust = nn.Parameter(torch.zeros(len(MESSAGES) + 1))
-        self.register_buffer("enabled", torch.tensor([*(kind in kinds for kind in MESSAGES), True]), persistent=False)
+        self.kinds = [*kinds, "own drug"]
+        self.trust = nn.Parameter(torch.zeros(len(_KINDS)))  # an exponent for each kind; at zero it is silent
 
     def forward(self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors) -> Tensor:
         """The sum of the messages to each pill, (G, M, N). `edges` (G, M, M) says who hears whom."""
-        photo, receiver, _, terms = self.terms(probabilities, boxes, edges, priors)
+        photo, receiver, _, terms = self.terms(probabilities, boxes, edges, priors, self.kinds)
         place = (photo * probabilities.shape[1] + receiver)[:, None].expand_as(terms)
         return torch.zeros_like(probabilities).flatten(0, 1).scatter_add(0, place, terms).view_as(probabilities)
 
     def terms(
-        self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors
+        self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors, kinds: Sequence[str]
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """For each of E edges: its photo, receiver and sender, and its message (E, N)."""
+        """For each of E edges: its photo, receiver and sender, and its message of these kinds (E, N)."""
         edges = edges & (edges.long().cumsum(2) <= _MOST_SENDERS)
         photo, receiver, sender = edges.nonzero().unbind(1)
         belief, guesses = probabilities.topk(min(_GUESSES, len(priors.log_size)), -1)
         belief, guesses = (belief / belief.sum(-1, keepdim=True))[photo, sender], guesses[photo, sender]
 
-        by_diagnosis, by_prescription, by_size, own_drug = self.trust * self.enabled
+        by_diagnosis, by_prescription, by_size, own_drug = self.trust * self.trust.new_tensor(
+            [k in kinds for k in _KINDS]
+        )
         same = torch.eye(len(priors.log_size), device=boxes.device)
         log_lift = by_diagnosis * _diagnosis_lift(priors).log() + by_prescription * _prescription_lift(priors).log()
         log_lift = log_lift + own_drug * same

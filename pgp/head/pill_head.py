@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from yolov5.head import AnchorHead, AnchorOutputs, Detections
 from yolov5.nms import Thresholds, suppress
 
+from .calibration import Calibration
 from .config import HeadConfig
 from .fusion import Fusion
 from .padding import Padding
@@ -46,6 +47,7 @@ class PillHead(AnchorHead):
         self.verifier = nn.Linear(config.features, 1)
         nn.init.constant_(self.verifier.bias, 2)
         self.fusion = Fusion(classes, config)
+        self.calibration = Calibration()
 
     def look(self, outputs: AnchorOutputs, image: Tensor, anchor: Tensor) -> Nodes:
         """The visual features and the pseudo-classifier's logits at n anchors, each read over its own box."""
@@ -75,4 +77,4 @@ class PillHead(AnchorHead):
         image, anchor = self.candidates(outputs, thresholds)
         nodes = self.look(outputs, image, anchor)
         logits, boxes = self.reason(nodes, Padding(image, outputs.boxes.shape[0]))
-        return Detections(image, boxes, nodes.objectness, logits.softmax(1), nodes.logits.softmax(1))
+        return Detections(image, boxes, *self.calibration(nodes.objectness, logits, nodes.logits))

@@ -13,18 +13,11 @@ from pgp.files import new_run_folder
 
 from .detector import Detector, in_parallel
 from .options import DetectOptions
-from .outputs import FileNames, Outputs
+from .outputs import FileNames, Outputs, Summary, protect_sources
 from .results import Result
 from .sources import Item, Picture, list_items, pictures
 
 log = logging.getLogger(__name__)
-
-
-class Summary(NamedTuple):
-    folder: Path
-    pictures: int
-    pills: int
-    failed: int
 
 
 class _Job(NamedTuple):
@@ -40,7 +33,7 @@ def run(options: DetectOptions) -> Summary:
     keywords = "device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
     detector = Detector(options.weights, **{name: getattr(options, name) for name in keywords})
     folder = new_run_folder(options.project, options.name, options.exist_ok)
-    _protect_sources(items, folder)
+    protect_sources(items, folder)
 
     def work(job: _Job) -> tuple[_Job, Result, np.ndarray | None, list[np.ndarray], float]:
         start = time.perf_counter()
@@ -77,11 +70,3 @@ def _jobs(items: Iterable[Item], frame_stride: int) -> Iterator[_Job]:
         for picture in pictures([item], frame_stride):
             stem = stem or stems.claim(Path(picture.source).stem)
             yield _Job(number, picture, stem)
-
-
-def _protect_sources(items: Iterable[Item], folder: Path) -> None:
-    """Drawings take their photos' names, and labels/ may be a data set's own."""
-    inside = folder.resolve()
-    for parent in {item.parent for item in items if isinstance(item, Path)}:
-        if parent.resolve().is_relative_to(inside):
-            raise UserError(f"{folder} holds the photos themselves, which results could replace. Use another --name.")

@@ -4,11 +4,12 @@ import csv
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import cv2
 import numpy as np
@@ -20,8 +21,24 @@ from yolov5.boxes import to_cxcywh
 
 from .options import DetectOptions
 from .results import Result
+from .sources import Item
 
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+class Summary(NamedTuple):
+    folder: Path
+    pictures: int
+    pills: int
+    failed: int
+
+
+def protect_sources(items: Iterable[Item], folder: Path) -> None:
+    """Drawings take their photos' names, and labels/ may be a data set's own."""
+    inside = folder.resolve()
+    for parent in {item.parent for item in items if isinstance(item, Path)}:
+        if parent.resolve().is_relative_to(inside):
+            raise UserError(f"{folder} holds the photos themselves, which results could replace. Use another --name.")
 
 
 def yolo_text(boxes: np.ndarray, classes: np.ndarray, confidences: np.ndarray | None, width: int, height: int) -> str:

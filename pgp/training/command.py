@@ -19,13 +19,14 @@ from pgp.evaluation.options import ValOptions
 from pgp.files import new_run_folder
 from pgp.models import export
 from pgp.models.card import ModelCard
-from pgp.models.checkpoint import Checkpoint
+from pgp.models.checkpoint import Checkpoint, load_checkpoint
 from pgp.models.options import ExportOptions
 from pgp.models.runner import input_size, load_runner
 from pgp.models.torch_runner import place
 from yolov5.hyperparameters import Hyperparameters
 
 from .batch_size import fit_batch_size
+from .calibrate import calibrated
 from .distributed import Team
 from .loop import Trainer
 from .objective import DetectionObjective
@@ -142,14 +143,18 @@ def _finish(folder: RunFolder, setup: Setup) -> None:
     assert setup.val is not None
     if trainer.out_of_patience:
         log.info(f"Stopped early: no better score in the {options.patience} epochs since epoch {trainer.best_epoch}")
-    if trainer.best_epoch is None or not folder.best.exists():  # the run was cut short by --epochs, or was moved
-        Checkpoint(setup.card, setup.spec, trainer.average.model.model.state_dict()).save(folder.best)
+    device = setup.objective.model.head.anchors.device
+    # There is no best.pt if a resumed run was cut short by --epochs, or if its last.pt was moved alone.
+    best = (
+        load_checkpoint(folder.best) if trainer.best_epoch is not None and folder.best.exists() else folder.averaged()
+    )
+    calibrated(best, setup.val, device, options.batch_size // trainer.team.size).save(folder.best)
     export.run(ExportOptions(weights=str(folder.best)))
     if not options.noplots:
         from .plots import plot_history
 
         plot_history(folder.path, trainer.history)
         log.info(f"Scores of {folder.best}:")
-        runner = load_runner(folder.best, str(setup.objective.model.head.anchors.device))
+        runner = load_runner(folder.best, str(device))
         evaluate(runner, setup.val, ValOptions(weights=str(folder.best), data=options.data), folder.path)
     log.info(f"Results are in {folder.path}")

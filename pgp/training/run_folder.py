@@ -31,6 +31,9 @@ class RunFolder:
     def best(self) -> Path:
         return self.path / "weights/best.pt"
 
+    def averaged(self) -> Checkpoint:
+        return Checkpoint(self.card, self.spec, self.trainer.average.model.model.state_dict())
+
     def save_settings(self) -> None:
         for name, settings in (("opt", self.trainer.options), ("hyp", self.trainer.objective.hyp)):
             write_text(
@@ -40,7 +43,7 @@ class RunFolder:
     def save_epoch(self) -> None:
         """last.pt goes last: a kill before it repeats this epoch, which writes the same files again."""
         trainer, epoch = self.trainer, len(self.trainer.history) - 1
-        averaged = Checkpoint(self.card, self.spec, trainer.average.model.model.state_dict())
+        averaged = self.averaged()
         state = {"options": asdict(trainer.options), "hyp": asdict(trainer.objective.hyp), **trainer.state_dict()}
         resumable = replace(averaged, training=state)
         if trainer.best_epoch == epoch:

@@ -61,6 +61,7 @@ def fit_to_data(
     head = model.head
     if isinstance(head, PillHead):
         head.fusion.priors.fill(build_graphs(train, names))
+        head.calibration.shifts.zero_()  # the starting weights' was for other data
     placeholders = bool((head.anchors == 1).all())
     if not keep_anchors or placeholders or hyp.anchors:
         sizes = torch.from_numpy(photos.box_sizes()).float()

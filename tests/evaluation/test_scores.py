@@ -12,7 +12,7 @@ from pgp.datasets.photo_set import Example
 from pgp.datasets.records import LabelledPhoto
 from pgp.evaluation.naming import judge_naming
 from pgp.evaluation.predictions import to_prediction
-from pgp.evaluation.scores import score
+from pgp.evaluation.scores import occluded, score
 from pgp.models.runner import Found, Selection
 
 A, B, C = [0, 0, 50, 50], [100, 0, 150, 50], [200, 0, 250, 50]
@@ -117,3 +117,17 @@ def test_classes_are_matched_by_id(demo, weights, caplog):
     Path("fewer.yaml").write_text(f"path: {demo}\nval: images/val\nnames: [a]")
     with pytest.raises(UserError, match="knows 6 classes"):
         cli.run("val", data="fewer.yaml", weights=weights)
+
+
+def test_calibration_error_matches_an_example_worked_by_hand():
+    # Three at 0.95 with two right, and one at 0.55 that is right.
+    photos = [
+        prediction([(A, 0), (B, 0)], [(A, 0, 0.95), (B, 0, 0.55), (C, 0, 0.95)]),
+        prediction([(A, 1)], [(A, 1, 0.95)]),
+    ]
+    assert judge_naming(photos, 2).calibration_error == pytest.approx((3 * (0.95 - 2 / 3) + 0.45) / 4)
+
+
+def test_the_occlusion_subset():
+    overlapping, touching = (prediction([(A, 0), ([x, 0, x + 50, 50], 1)], []) for x in (25, 30))  # IoU 1/3 and 1/4
+    assert [photo is overlapping for photo in occluded([touching, overlapping, prediction([], [])])] == [True]

@@ -1,0 +1,1 @@
+"""`pgpnet explain`: why each pill got its name."""
