@@ -28,7 +28,7 @@ def find_config(name: str, beside: Path = Path()) -> Path:
 
 def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
     """A YAML mapping, with lower-case keys. `as_text` keeps values as typed: a drug named 007 or NO stays so."""
-    text = read_text(path).expandtabs(2)  # YAML forbids the tabs that people indent with
+    text = read_text(path).expandtabs(2).replace("\xa0", " ")  # YAML knows no tab or no-break space as a space
     try:
         contents = yaml.load(text, yaml.BaseLoader if as_text else yaml.SafeLoader)
         _refuse_repeated_keys(path, yaml.compose(text, yaml.BaseLoader))

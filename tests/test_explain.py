@@ -62,7 +62,7 @@ def test_the_edge_mask_keeps_the_edges_that_a_name_needs(trained):
     class Swayed(torch.nn.Module):
         """Pill 0 is class 1 only as far as it hears pill 2."""
 
-        transformer = True
+        transformer, priors = True, head.fusion.priors
 
         def forward(self, features, logits, *_, edge_weights):
             return logits + 8 * edge_weights[0, 0, 2] * torch.tensor([[[0, 1], [0, 0], [0, 0]]]), None

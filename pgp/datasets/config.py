@@ -112,4 +112,4 @@ def _names(file: Path, settings: dict[str, Any]) -> list[str]:
         raise UserError(f"{file} has {len(names):,} classes, over the limit of {MOST_CLASSES:,}.")
     if settings.get("nc", str(len(names))) != str(len(names)):
         log.warning(f"{file}: nc is {settings['nc']}, but there are {len(names)} names. The names count.")
-    return [name.strip() for name in names]
+    return [" ".join(name.split()) for name in names]

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -125,12 +126,19 @@ def _read_truth_table(path: Path) -> dict[str, np.ndarray]:
         if any(row.values()):
             try:
                 name, *numbers = (row[column].strip() for column in _TRUTH_COLUMNS)
-                truth[name].append([float(number.replace(",", ".")) for number in numbers])
+                truth[name].append([_pixels(number) for number in numbers])
             except (KeyError, ValueError, AttributeError):
                 raise UserError(
-                    f"{path}, line {header + reader.line_num}: expected {', '.join(_TRUTH_COLUMNS)}."
+                    f"{path}, line {header + reader.line_num}: expected the columns {', '.join(_TRUTH_COLUMNS)}, "
+                    "with plain numbers and no thousands separators."
                 ) from None
     return {name: np.array(rows) for name, rows in truth.items()}
+
+
+def _pixels(cell: str) -> float:
+    if re.fullmatch(r"[1-9][.,]\d{3}", cell):
+        raise ValueError("2.345 may be two pixels or two thousand")
+    return float(cell.replace(",", "."))
 
 
 def _prescription_map(folder: Path) -> dict[str, str]:

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from pgp.head.fusion import edges_of
-from pgp.head.pill_head import SURE, Nodes, PillHead
+from pgp.head.pill_head import Nodes, PillHead
 
 _MASK_STEPS = 100
 _MASK_COST = 0.02  # of keeping one edge, against the cross-entropy of the names
@@ -15,7 +15,7 @@ def message_margins(head: PillHead, nodes: Nodes, kinds: list[str], names: Tenso
     """(n, n): the log odds that these kinds of message from pill j add to pill i's name, against its rival."""
     margins = torch.zeros(len(names), len(names))
     if head.fusion.messages is not None:
-        edges = edges_of(nodes.objectness[None] > SURE)
+        edges = edges_of(head.informs(nodes.objectness[None]))
         _, receiver, sender, terms = head.fusion.messages.terms(
             nodes.logits.softmax(1)[None], nodes.boxes[None], edges, head.fusion.priors, kinds
         )
@@ -26,7 +26,7 @@ def message_margins(head: PillHead, nodes: Nodes, kinds: list[str], names: Tenso
 
 def edge_mask(head: PillHead, nodes: Nodes, names: Tensor) -> Tensor:
     """(n, n), from 0 to 1. As in GNNExplainer: the fewest edges of the graph transformer that keep every name."""
-    informs = nodes.objectness[None] > SURE
+    informs = head.informs(nodes.objectness[None])
     edges = edges_of(informs)
     if head.fusion.transformer is None:
         return torch.zeros(edges.shape[1:])

@@ -65,8 +65,12 @@ class PillHead(AnchorHead):
     def reason(self, nodes: Nodes, padding: Padding) -> tuple[Tensor, Tensor]:
         """The final logits (n, N) and boxes (n, 4) of flat nodes."""
         features, logits, boxes, objectness = map(padding.pad, nodes)
-        logits, boxes = self.fusion(features, logits, boxes, objectness > SURE, self.classifier.weight)
+        logits, boxes = self.fusion(features, logits, boxes, self.informs(objectness), self.classifier.weight)
         return padding.unpad(logits), padding.unpad(boxes)
+
+    def informs(self, objectness: Tensor) -> Tensor:
+        """Which candidates may sway the names of others."""
+        return (objectness > SURE) & self.fusion.priors.shows_doses
 
     def candidates(self, outputs: AnchorOutputs, thresholds: Thresholds) -> tuple[Tensor, Tensor]:
         """One anchor for each pill, whatever its class, so that a pill cannot vouch for itself through a second."""

@@ -14,6 +14,7 @@ class Priors(nn.Module):
     prescriptions: Tensor  # how many there were
     log_size: Tensor  # (N,)
     size_component: Tensor  # (N,) sizes compare only within one connected component of the size graph
+    shows_doses: Tensor  # false if the training photos do not mix drugs: then no pill may inform another
 
     def __init__(self, classes: int) -> None:
         super().__init__()
@@ -22,6 +23,7 @@ class Priors(nn.Module):
         self.register_buffer("prescriptions", torch.ones(()))
         self.register_buffer("log_size", torch.zeros(classes))
         self.register_buffer("size_component", torch.arange(classes))
+        self.register_buffer("shows_doses", torch.tensor(True))
 
     def fill(self, graphs: PriorGraphs) -> None:
         drugs = range(len(self.log_size))
@@ -30,6 +32,7 @@ class Priors(nn.Module):
         self.together.copy_(torch.from_numpy(nx.to_numpy_array(graphs.coprescription, drugs) + counts))
         self.prescriptions.fill_(graphs.coprescription.graph["prescriptions"])
         self.log_size.copy_(torch.tensor([graphs.size.nodes[drug]["log_size"] for drug in drugs]))
+        self.shows_doses.fill_(graphs.size.graph["shows_doses"])
         for component in nx.weakly_connected_components(graphs.size):
             self.size_component[list(component)] = min(component)
 

@@ -14,6 +14,8 @@ from .sizes import fit_sizes
 
 log = logging.getLogger(__name__)
 
+_LEAST_MIXED_SHARE = 0.1  # of the photos with several pills
+
 
 @dataclass(frozen=True)
 class PriorGraphs:
@@ -40,6 +42,8 @@ def build_graphs(train: Split, names: Sequence[str]) -> PriorGraphs:
     size = nx.from_numpy_array(area_ratios * (shared_photos > 0), create_using=nx.DiGraph)
     nx.set_node_attributes(size, dict(enumerate(log_size.tolist())), "log_size")
 
+    size.graph["shows_doses"] = _shows_doses(train)
+
     graphs = PriorGraphs(nx.from_numpy_array(cooccurrence(prescriptions, len(names))), direct, size)
     for graph in vars(graphs).values():
         nx.set_node_attributes(graph, dict(enumerate(names)), "name")
@@ -47,4 +51,13 @@ def build_graphs(train: Split, names: Sequence[str]) -> PriorGraphs:
         f"Graphs from {len(prescriptions):,} {origin}: {direct.number_of_edges():,} pairs of drugs go together; "
         f"{size.number_of_edges() // 2:,} pairs were seen side by side in {len(train.photos):,} photos"
     )
+    if len(names) > 1 and not size.graph["shows_doses"]:
+        log.info("The training photos seldom mix drugs, so a model will name each pill by its appearance alone")
     return graphs
+
+
+def _shows_doses(train: Split) -> bool:
+    """Photos of one drug each would teach a model that a pill is whatever lies beside it."""
+    named = (photo.classes[photo.classes != UNNAMED] for photo in train.photos)
+    mixed = [len(set(classes)) > 1 for classes in named if len(classes) > 1]
+    return sum(mixed) > _LEAST_MIXED_SHARE * len(mixed)

@@ -6,8 +6,9 @@ from typing import Any
 
 from pgp.configs import BUNDLED, find_config, read_extended
 from pgp.errors import UserError, did_you_mean
-from yolov5.hyperparameters import Hyperparameters
+from yolov5.hyperparameters import OPTIMIZERS, Hyperparameters
 
+_OPTIMIZERS = {name.lower(): name for name in OPTIMIZERS}
 # What YOLOv5 fixes in its code, and our recipes set in their files.
 _FIXED_IN_YOLOV5: dict[str, Any] = {
     "optimizer": "SGD",
@@ -41,7 +42,9 @@ def _read(path: Path) -> dict[str, Any]:
         if key not in keys:
             raise UserError(f"{path}: `{key}` is no hyperparameter.{did_you_mean(key, keys)}")
         try:
-            values[key] = str(value) if key == "optimizer" else float(value)  # YAML reads 1e-3 as text
+            values[key] = (
+                _OPTIMIZERS.get(str(value).lower(), value) if key == "optimizer" else float(value)
+            )  # YAML reads 1e-3 as text
         except (TypeError, ValueError):
             raise UserError(f"{path}: {key} is {value}; it must be a number such as 0.5.") from None
     return values

@@ -15,7 +15,7 @@ def load(text, encoding="utf-8"):
 @pytest.mark.parametrize(
     "text",
     [
-        "train: images/train\nval: v\nnames: [Hoạt huyết, 007, no]",
+        "train:\xa0images/train\nval: v\nnames: [Hoạt\xa0huyết, 007, no]",
         "\ufeffTrain: images\\train\r\nValid: v\r\ntest:\r\nNames:\r\n\t2: no\r\n\t0: Hoạt huyết\r\n\t1: 007\r\n",
         "path:\ntrain: images/train\nval: [v]\nnc: 80\nroboflow: {a: b}\nnames: {'0': Hoạt huyết, '1': '007', '2': no}",
     ],

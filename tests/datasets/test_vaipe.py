@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pgp import cli
+from pgp import UserError, cli
 from pgp.configs import BUNDLED
 from pgp.datasets.config import load_data_config
 from pgp.datasets.diagnoses import diagnosis_codes
@@ -81,6 +81,12 @@ def test_validation_truth_from_the_table(challenge, separator):
     assert photo.path == (challenge / "public_val/pill/image/P_0_0.jpg").resolve()
     assert (photo.boxes.tolist(), photo.classes.tolist()) == ([[1, 2, 30, 40], [5, 6, 50, 60]], [5, UNNAMED])
     assert len(read(challenge, "train").photos) == 30
+
+
+def test_an_ambiguous_number_in_the_table_is_refused(challenge):
+    (challenge / "public_val/groundtruth.csv").write_text(TRUTH + 'P_0_0.jpg,5,1,943,"2,345",999,999,3024,4032')
+    with pytest.raises(UserError, match=r"groundtruth\.csv, line 2.*thousands"):
+        read(challenge, "val")
 
 
 def test_off_prescription_pills_train_but_are_not_scored(challenge):

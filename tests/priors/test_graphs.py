@@ -4,9 +4,14 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+import torch
 
 from pgp import cli
+from pgp.configs import find_config, read_extended
 from pgp.datasets.records import UNNAMED, LabelledPhoto, Prescription, Split
+from pgp.head.padding import Padding
+from pgp.head.pill_head import Nodes
+from pgp.models.build import build_model
 from pgp.models.checkpoint import load_checkpoint
 from pgp.priors.cooccurrence import cooccurrence, coprescription
 from pgp.priors.graphs import build_graphs
@@ -77,3 +82,14 @@ def test_the_command_exports_the_graphs_that_a_checkpoint_holds(demo, trained):
     assert exported.nodes[5]["name"] == "Viên nang xanh"
     assert stored.prescriptions == 96  # the training split's alone
     assert {path.stem for path in folder.glob("*.png")} == {"cooccurrence", "coprescription", "size"}
+
+
+@pytest.mark.parametrize(("mixed", "swayed"), [(0, False), (1, False), (10, True)])
+def test_photos_of_one_drug_each_do_not_teach_that_neighbours_are_alike(mixed, swayed):
+    photos = [photo((0, 9), (0, 9)), photo((1, 9), (1, 9))] * 10 + [photo((0, 9), (1, 9))] * mixed
+    head = build_model(read_extended(find_config("pgp-yolov5n.yaml")), 2, "").head
+    head.fusion.priors.fill(build_graphs(Split(photos), ["a", "b"]))
+    head.fusion.messages.trust.data.fill_(1)
+    logits = torch.tensor([[0.1, 0], [0, 9]])
+    nodes = Nodes(torch.zeros(2, 128), logits, torch.tensor([[0.0, 0, 9, 9]] * 2), torch.ones(2))
+    assert (head.reason(nodes, Padding(torch.tensor([0, 0]), 1))[0][0].argmax() == 1) == swayed

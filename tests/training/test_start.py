@@ -66,7 +66,7 @@ def recipe(text):
 
 
 def test_a_partial_recipe_changes_only_its_keys():
-    assert vars(recipe("LR0: 1e-3")) == vars(load_recipe("hyp.pills.yaml")) | {"lr0": 0.001}
+    assert vars(recipe("LR0: 1e-3\noptimizer: adamw")) == vars(load_recipe("hyp.pills.yaml")) | {"lr0": 0.001}
 
 
 def test_learning_rates_stay_with_their_optimiser():
