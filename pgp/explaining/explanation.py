@@ -66,6 +66,6 @@ class Explanation:
             )
         if ruler.size > _WORTH_SAYING:
             reasons.append(f"the right size beside {'it' if reasons and ruler.name == company.name else ruler.name}")
-        if not reasons and needed.edge_mask > 0.5:
+        if self.renamed and not reasons and needed.edge_mask > 0.5:
             reasons.append(f"it lies with {needed.name}")
         return reasons

@@ -30,12 +30,16 @@ def draw_marks(pixels: np.ndarray, marks: Iterable[Mark], thickness: int | None 
     placed = [(np.round(mark.box).astype(int).tolist(), mark.text, _colour(mark.class_id)) for mark in marks]
     for box, _, colour in placed:
         cv2.rectangle(drawn, box[:2], box[2:], colour, thickness)
-    for (left, top, _, _), text, colour in placed:  # after every box, so that no line crosses a name
+    taken = np.zeros((height, width), bool)
+    for (left, top, _, bottom), text, colour in placed:  # after every box, so that no line crosses a name
         if text:
             label = _label(text, colour, font_size)[:height, :width]
             rows, columns = label.shape[:2]
-            x, y = min(max(left - thickness // 2, 0), width - columns), min(max(top - rows, 0), height - rows)
-            drawn[y : y + rows, x : x + columns] = label
+            x = min(max(left - thickness // 2, 0), width - columns)
+            # Above the box, below it or inside it: wherever it hides least of the names so far.
+            tops = np.clip([top - rows, bottom, top], 0, height - rows)
+            place = min((np.s_[y : y + rows, x : x + columns] for y in tops), key=lambda area: taken[area].sum())
+            drawn[place], taken[place] = label, True
     return drawn
 
 

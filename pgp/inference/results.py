@@ -89,7 +89,7 @@ class Result:
         """A copy of the photo with each pill marked."""
         marks = [
             Mark(pill.box, (pill.name + f" {pill.confidence:.2f}" * confidences) * labels, pill.class_id)
-            for pill in reversed(self.pills)
+            for pill in self.pills
         ]
         return draw_marks(self.pixels(), marks, line_thickness)
 

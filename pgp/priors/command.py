@@ -42,7 +42,8 @@ def run(options: GraphsOptions) -> Path:
 
 
 def _best_connected(graph: nx.Graph) -> list[int]:
-    return sorted(graph, key=lambda drug: -graph.degree[drug])[:_MOST_DRAWN_DRUGS]
+    connected = [drug for drug in graph if set(graph[drug]) - {drug}]
+    return sorted(connected or graph, key=lambda drug: -graph.degree[drug])[:_MOST_DRAWN_DRUGS]
 
 
 def _draw_network(path: Path, graph: nx.Graph, title: str) -> None:

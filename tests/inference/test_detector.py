@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from pgp import Detector, Result, UserError
-from pgp.datasets.demo import LOOKS, _draw_pill
 from pgp.inference.drawing import Mark, draw_marks
 from pgp.photos import read_photo
 from yolov5.boxes import from_cxcywh, iou
@@ -70,13 +69,13 @@ def test_each_pill_has_one_box_and_its_runners_up_are_data(weights, demo):
             assert all(other.confidence <= pill.confidence and other.name != pill.name for other in pill.runners_up)
 
 
-def test_touching_capsules_are_counted_apart(detector):
-    scene = np.full((288, 384, 3), 100.0)
-    colour, alpha = _draw_pill(LOOKS[4], 5, 0)
-    for row in range(3):
-        patch = scene[80 + row * len(alpha) :, 140:][: alpha.shape[0], : alpha.shape[1]]
-        patch += alpha * (colour - patch)
-    assert detector(scene.astype(np.uint8)).counts == {"Red and yellow capsule": 3}
+def test_touching_pills_are_counted_apart(detector, demo):
+    errors = []
+    for result in detector(demo / "images/val"):
+        boxes = from_cxcywh(np.loadtxt(demo / f"labels/val/{Path(result.source).stem}.txt")[:, 1:])
+        if np.triu(iou(boxes + np.array([0, 0, 1e-3, 1e-3]), boxes), 1).any():
+            errors.append(len(result.pills) - len(boxes))
+    assert len(errors) > 10 and np.abs(errors).mean() < 0.25
 
 
 def test_filters_hide_pills_but_rename_none(detector, weights, photo):

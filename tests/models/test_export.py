@@ -29,9 +29,9 @@ def assert_same_pills(found, expected):
 def test_onnx_gives_the_pills_of_the_pt_file_for_any_shape_and_threshold(demo, best, weights):
     photos = [read_photo(path).pixels for path in sorted((demo / "images/val").iterdir())[:6]]
     photos += [np.rot90(photos[0]), photos[1][:150], np.zeros((50, 70, 3), np.uint8)]
-    for settings in ({}, {"conf_thres": 0.6, "iou_thres": 0.2, "max_det": 2, "imgsz": 224}):
+    for settings in ({}, {"conf_thres": 0.4, "iou_thres": 0.2, "max_det": 2, "imgsz": 224}):
         results = [Detector(path, device="cpu", **settings)(photos) for path in (weights, best)]
-        assert results[0][0].pills
+        assert sum(len(result.pills) for result in results[0]) > 6
         for found, expected in zip(*results, strict=True):
             assert_same_pills(found, expected)
 
