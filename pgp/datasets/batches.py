@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -60,6 +61,8 @@ class TrainingBatches(Dataset[Batch]):
         # Forked workers share the cached photos. Spawned ones would each copy them, and on a CPU either kind
         # would only take cores from the network, so there the batch is made by threads between steps.
         workers = min(self.workers, machine.cores(), len(self)) if self.on_gpu and sys.platform == "linux" else 0
+        if workers:
+            cv2.setNumThreads(0)  # its thread pool does not survive a fork
         loader = DataLoader(
             self,
             batch_size=None,

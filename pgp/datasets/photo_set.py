@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -42,7 +41,7 @@ class PhotoSet:
         self.name, self.size, self.cache = name, size, cache
         self.examples: list[Example] = []
         self.left_out = list(split.left_out)
-        room = machine.free_memory() // 2 // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        room = machine.free_memory() // 2
         in_memory = room // (3 * size * size) if cache in ("auto", "ram") else 0
         clipped = 0
         pool = ThreadPoolExecutor(machine.cores())

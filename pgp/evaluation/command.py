@@ -10,6 +10,7 @@ from pgp.datasets.records import UNNAMED, name_key
 from pgp.datasets.splits import read_split
 from pgp.errors import UserError
 from pgp.files import new_run_folder
+from pgp.inference.outputs import protect_sources
 from pgp.models.runner import Runner, Selection, input_size, load_runner
 
 from .naming import judge_naming
@@ -29,6 +30,7 @@ def run(options: ValOptions) -> dict[str, float]:
     log.info(f"Data: {data.root}")
     photos = read_scored_photos(data, options.task, size, "auto")
     folder = new_run_folder(options.project, options.name, options.exist_ok)
+    protect_sources((example.photo.path for example in photos.examples), folder)
     photos.list_left_out(folder)
     figures = evaluate(runner, photos, options, folder)
     log.info(f"Results are in {folder}")

@@ -33,7 +33,8 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         with atomic(path) as temporary, temporary.open("wb") as file:
-            torch.save({**vars(self), "card": self.card.to_dict()}, file)
+            weights = {name: tensor.cpu() for name, tensor in self.weights.items()}
+            torch.save({**vars(self), "card": self.card.to_dict(), "weights": weights}, file)
             file.flush()
             os.fsync(file.fileno())  # hours of training must survive a power cut too
 

@@ -66,6 +66,7 @@ def run(options: TrainOptions) -> RunFolder:
     objective = setup.objective
     if device.type == "cpu":
         keep_freed_memory()
+    torch.backends.cudnn.benchmark = True  # batches come in few shapes
 
     with team.joined(device):
         if options.batch_size < 0:

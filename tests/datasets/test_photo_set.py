@@ -61,6 +61,14 @@ def test_container_limits_are_respected(tmp_path, monkeypatch):
     assert machine.cores() == 3
 
 
+def test_processes_of_torchrun_share_the_cores(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "4")
+    assert machine.cores() == 4
+
+
 def test_batches_do_not_depend_on_who_makes_them(tiny_set):
     photos, hyp = photo_set(tiny_set(dict.fromkeys("abcde", ROW))), load_recipe("hyp.pills.yaml")
     alone = list(TrainingBatches(photos, hyp, 4, seed=1).epoch(3))
