@@ -68,5 +68,5 @@ def test_the_edge_mask_keeps_the_edges_that_a_name_needs(trained):
             return logits + 8 * edge_weights[0, 0, 2] * torch.tensor([[[0, 1], [0, 0], [0, 0]]]), None
 
     head.fusion = Swayed()
-    nodes = Nodes(torch.zeros(3, 1), torch.tensor([[3.0, 0]] * 3), torch.zeros(3, 4), torch.ones(3))
+    nodes = Nodes(torch.zeros(3, 1), torch.tensor([[3.0, 0]] * 3), torch.zeros(3, 4), torch.ones(3), torch.ones(3))
     assert (edge_mask(head, nodes, torch.tensor([1, 0, 0])) > 0.5).nonzero().tolist() == [[0, 2]]

@@ -17,7 +17,7 @@ def message_margins(head: PillHead, nodes: Nodes, kinds: list[str], names: Tenso
     if head.fusion.messages is not None:
         edges = edges_of(head.informs(nodes.objectness[None]))
         _, receiver, sender, terms = head.fusion.messages.terms(
-            nodes.logits.softmax(1)[None], nodes.boxes[None], edges, head.fusion.priors, kinds
+            nodes.logits.softmax(1)[None], (nodes.boxes * nodes.whole[:, None])[None], edges, head.fusion.priors, kinds
         )
         edge = torch.arange(len(terms))
         margins[receiver, sender] = terms[edge, names[receiver]] - terms[edge, rivals[receiver]]
@@ -35,7 +35,7 @@ def edge_mask(head: PillHead, nodes: Nodes, names: Tensor) -> Tensor:
     fixed = nodes.features[None], nodes.logits[None], nodes.boxes[None], informs, head.classifier.weight
     for _ in range(_MASK_STEPS):
         mask = logits.sigmoid() * edges
-        final, _ = head.fusion(*fixed, edge_weights=mask)
+        final, _ = head.fusion(*fixed, nodes.whole[None], edge_weights=mask)
         optimizer.zero_grad()
         (cross_entropy(final[0], names, reduction="sum") + _MASK_COST * mask.sum()).backward()
         optimizer.step()

@@ -51,12 +51,14 @@ class Fusion(nn.Module):
         boxes: Tensor,
         mask: Tensor,
         class_weights: Tensor,
+        whole: Tensor | None = None,
         edge_weights: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """The final logits (G, M, N) and boxes (G, M, 4), from those and the features (G, M, H).
 
         `mask` (G, M) marks the pills that may inform others: not padding, and not a faint candidate.
         `class_weights` (N, H) are the pseudo-classifier's, of which the node attributes are made.
+        `whole` (G, M) marks the boxes whose size can be trusted; by default all.
         `edge_weights` (G, M, M) weaken the graph transformer's edges, to explain it.
         """
         # The pseudo-classifier must stay a judge of appearance, and not learn to lean on the graphs.
@@ -71,7 +73,8 @@ class Fusion(nn.Module):
             joined = torch.cat([features, context], -1)
         final = logits + self.rename(joined)
         if self.messages is not None:
-            final = final + self.messages(probabilities, boxes, edges, self.priors)
+            measured = boxes if whole is None else boxes * whole[..., None]
+            final = final + self.messages(probabilities, measured, edges, self.priors)
         sides = (boxes[..., 2:] - boxes[..., :2]).repeat(1, 1, 2)
         return final, boxes + sides * _MOST_REFINEMENT * (self.refine(joined) / 4).tanh()
 

@@ -69,7 +69,7 @@ def sample_losses(head: PillHead, seen: Nodes, samples: Samples, hyp: Hyperparam
 @torch.no_grad()
 def choose_samples(head: PillHead, outputs: AnchorOutputs, targets: Targets, positives: Positives) -> Samples:
     """A named pill is one node, at the anchor that NMS would keep. A false candidate joins its nearest pill's photo."""
-    rank = _rank_within_pill(outputs, positives)
+    rank = _rank_within_pill(outputs, targets, positives)
     used = rank < _ANCHORS_PER_PILL
     pill, is_surest = positives.target[used], rank[used] == 0
     found_image, found_anchor = head.candidates(outputs, _CANDIDATES)
@@ -91,9 +91,11 @@ def choose_samples(head: PillHead, outputs: AnchorOutputs, targets: Targets, pos
     return Samples(image, anchor, overlap, truth, true_boxes[nearest], true_source[nearest].masked_fill(~is_node, -1))
 
 
-def _rank_within_pill(outputs: AnchorOutputs, positives: Positives) -> Tensor:
-    """Each positive's place among those of its pill, by objectness."""
-    order = outputs.objectness[positives.image, positives.anchor].argsort(descending=True, stable=True)
+def _rank_within_pill(outputs: AnchorOutputs, targets: Targets, positives: Positives) -> Tensor:
+    """Each positive's place among those of its pill. Objectness alone would favour an anchor that boxes a neighbour."""
+    at = positives.image, positives.anchor
+    fit = (1 - complete_box_iou_loss(outputs.boxes[at], targets.boxes[positives.target])).clamp(min=1e-3)
+    order = (outputs.objectness[at].sigmoid() * fit**4).argsort(descending=True, stable=True)
     pill, by_pill = positives.target[order].sort(stable=True)
     rank = torch.arange(len(pill), device=pill.device) - torch.searchsorted(pill, pill)
     return rank[order[by_pill].argsort()]

@@ -26,7 +26,10 @@ class Messages(nn.Module):
         self.trust = nn.Parameter(torch.zeros(len(_KINDS)))  # an exponent for each kind; at zero it is silent
 
     def forward(self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors) -> Tensor:
-        """The sum of the messages to each pill, (G, M, N). `edges` (G, M, M) says who hears whom."""
+        """The sum of the messages to each pill, (G, M, N). `edges` (G, M, M) says who hears whom.
+
+        An empty box stands for a pill whose size is not known.
+        """
         photo, receiver, _, terms = self.terms(probabilities, boxes, edges, priors, self.kinds)
         place = (photo * probabilities.shape[1] + receiver)[:, None].expand_as(terms)
         return torch.zeros_like(probabilities).flatten(0, 1).scatter_add(0, place, terms).view_as(probabilities)
@@ -50,7 +53,9 @@ class Messages(nn.Module):
         log_size = (boxes[..., 2:] - boxes[..., :2]).square().sum(-1).clamp(min=1).log() / 2
         seen = (log_size[photo, receiver] - log_size[photo, sender])[:, None, None]
         misfit = (seen + priors.log_size_ratios()[guesses]) / _SIZE_NOISE  # rows are b, so the sign is turned
-        log_fit = -torch.where(priors.comparable()[guesses], misfit.square(), 1.0).log1p()  # Cauchy's heavy tail
+        measured = (log_size[photo, receiver] > 0) & (log_size[photo, sender] > 0)
+        comparable = priors.comparable()[guesses] & measured[:, None, None]
+        log_fit = -torch.where(comparable, misfit.square(), 1.0).log1p()  # Cauchy's heavy tail
 
         terms = (belief.clamp(min=1e-9).log()[..., None] + log_lift.T[guesses] + by_size * log_fit).logsumexp(1)
         # Three copies of one drug are one piece of evidence.

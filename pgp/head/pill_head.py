@@ -16,6 +16,7 @@ from .padding import Padding
 from .pooling import pool
 
 SURE = 0.25  # only a candidate of this objectness informs others, so no name depends on --conf-thres
+_EDGE = 3  # pixels; a box this near the frame may be cut by it
 _MARGIN = 0.1  # features are read a little past the box, where its edge can be seen
 
 
@@ -26,6 +27,7 @@ class Nodes(NamedTuple):
     logits: Tensor  # the pseudo-classifier's
     boxes: Tensor
     objectness: Tensor  # the anchor's, times the head's own check that the box holds one pill
+    whole: Tensor  # false if the frame cuts the box, so that its size means nothing
 
 
 class PillHead(AnchorHead):
@@ -60,12 +62,14 @@ class PillHead(AnchorHead):
         ]
         features = self.embed(torch.cat(pooled, 1))
         objectness = outputs.objectness[image, anchor].sigmoid() * self.verifier(features)[:, 0].sigmoid()
-        return Nodes(features, self.classifier(features), boxes, objectness)
+        height, width = (cells * self.strides[0] - _EDGE for cells in outputs.maps[0].shape[2:])
+        whole = (boxes[:, 0] > _EDGE) & (boxes[:, 1] > _EDGE) & (boxes[:, 2] < width) & (boxes[:, 3] < height)
+        return Nodes(features, self.classifier(features), boxes, objectness, whole)
 
     def reason(self, nodes: Nodes, padding: Padding) -> tuple[Tensor, Tensor]:
         """The final logits (n, N) and boxes (n, 4) of flat nodes."""
-        features, logits, boxes, objectness = map(padding.pad, nodes)
-        logits, boxes = self.fusion(features, logits, boxes, self.informs(objectness), self.classifier.weight)
+        features, logits, boxes, objectness, whole = map(padding.pad, nodes)
+        logits, boxes = self.fusion(features, logits, boxes, self.informs(objectness), self.classifier.weight, whole)
         return padding.unpad(logits), padding.unpad(boxes)
 
     def informs(self, objectness: Tensor) -> Tensor:

@@ -141,6 +141,8 @@ def test_seen_size_tells_twins_apart(side, drug):
     priors.log_size.copy_(torch.tensor([1.0, 2, 3]).log())
     priors.size_component.zero_()
     assert messages_to_first_pill("size", priors, [[0.5, 0.5, 0], [0.0, 0, 1]], [side, 30]).argmax() == drug
+    unmeasured = messages_to_first_pill("size", priors, [[0.5, 0.5, 0], [0.0, 0, 1]], [side, 0])
+    assert unmeasured[0] == unmeasured[1]
 
 
 @pytest.mark.parametrize("points", [1, 3, 4])

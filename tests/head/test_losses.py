@@ -48,3 +48,15 @@ def test_each_named_pill_is_one_node_in_the_graph_of_its_own_photo():
     assert sorted(found) == [(8, 3), (9, 0), (11, 3)]
     false = nodes & ~named
     assert false.any() and (samples.image[false] == 1).all() and (samples.overlap[false] < 0.4).all()
+
+
+def test_a_pills_node_is_not_an_anchor_that_boxes_something_else():
+    model, (images, targets) = objective("pgp-yolov5n.yaml").model, batch(1)
+    outputs = run_network(model, images, None)
+    positives = assign(model.head, outputs, targets, 4)
+    right, astray = positives.anchor[:2]
+    boxes, objectness = outputs.boxes.detach().clone(), outputs.objectness.detach().clone()
+    boxes[1, right], objectness[1, right] = targets.boxes[0], 0
+    boxes[1, astray], objectness[1, astray] = targets.boxes[0] + 15, 9
+    samples = choose_samples(model.head, outputs._replace(boxes=boxes, objectness=objectness), targets, positives)
+    assert samples.anchor[(samples.source >= 0) & (samples.truth != UNNAMED)].tolist() == [right]

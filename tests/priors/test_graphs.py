@@ -91,5 +91,5 @@ def test_photos_of_one_drug_each_do_not_teach_that_neighbours_are_alike(mixed, s
     head.fusion.priors.fill(build_graphs(Split(photos), ["a", "b"]))
     head.fusion.messages.trust.data.fill_(1)
     logits = torch.tensor([[0.1, 0], [0, 9]])
-    nodes = Nodes(torch.zeros(2, 128), logits, torch.tensor([[0.0, 0, 9, 9]] * 2), torch.ones(2))
+    nodes = Nodes(torch.zeros(2, 128), logits, torch.tensor([[0.0, 0, 9, 9]] * 2), torch.ones(2), torch.ones(2))
     assert (head.reason(nodes, Padding(torch.tensor([0, 0]), 1))[0][0].argmax() == 1) == swayed
