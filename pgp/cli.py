@@ -53,6 +53,8 @@ def run(verb: str, **flags: Any) -> Any:
     """Run a command from Python. Keywords are its flags; bad input raises UserError."""
     _log_to_console()
     options = COMMANDS[verb].options.of(flags)
+    if getattr(options, "save_conf", False) and not getattr(options, "save_txt", False):
+        log.warning("--save-conf adds a column to the files of --save-txt, and does nothing without it")
     try:
         return import_module(COMMANDS[verb].module).run(options)
     except ModuleNotFoundError as error:

@@ -71,10 +71,14 @@ class Options:
         accepted = {}
         for typed, value in given.items():
             name = aliases.get(typed, typed)
+            if name in cls.REFUSED and value is False:
+                continue
             if name in cls.REFUSED:
                 raise UserError(f"YOLOv5's {spelled(name)} is not supported. {cls.REFUSED[name]}")
             if name not in options:
                 raise UserError(f"There is no option `{name}`.{did_you_mean(name, options)}")
+            if value is True:  # as for a flag that is given bare
+                value = options[name].metadata["argparse"].get("const", True)
             values = [os.fspath(v) if isinstance(v, os.PathLike) else v for v in _listed(value)]
             is_list = options[name].metadata["argparse"].get("nargs") == "+" and value is not None
             accepted[name] = values if is_list else str(value) if name == "device" else values[0]
@@ -105,7 +109,8 @@ class RunOptions(FolderOptions):
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, list | tuple | range | set) else [value]
 
 
 class _Parser(argparse.ArgumentParser):

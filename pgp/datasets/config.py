@@ -1,7 +1,9 @@
 """The data YAML: where a data set is, and what its classes are called."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ from pgp.errors import UserError
 log = logging.getLogger(__name__)
 
 MOST_CLASSES = 5000  # the prior graphs are dense tables of classes by classes
+_SPLITS = frozenset(["train", "val", "test"])
+_KEYS = _SPLITS | {"path", "format", "names", "prescriptions", "val_fraction", "split_by"}
 _BLANK = ("", "null", "~", "None")
 VAIPE_HELP = (
     "Get VAIPE from smarthealth.vinuni.edu.vn/resources, or from Kaggle: tommyngx/vaipepill2022 (the challenge "
@@ -34,7 +38,8 @@ class DataConfig:
 def load_data_config(name: str) -> DataConfig:
     """From a YAML's path or bundled name, a folder that holds `data.yaml`, or a VAIPE download."""
     given = Path(name).expanduser()
-    own_yaml = given / "data.yaml"
+    yamls = [*given.glob("*.yaml"), *given.glob("*.yml")]
+    own_yaml = yamls[0] if len(yamls) == 1 and not is_vaipe(given) else given / "data.yaml"
     download = given if is_vaipe(given) and not own_yaml.is_file() else None
     if given.is_dir() and not download and not own_yaml.is_file():
         raise UserError(f"{given} holds no data.yaml, and neither of VAIPE's folders, public_train/ and pills/.")
@@ -43,8 +48,18 @@ def load_data_config(name: str) -> DataConfig:
     if "valid" in settings:
         settings.setdefault("val", settings["valid"])
 
+    for key in settings.keys() - _KEYS:  # others pass, since exports add their own
+        if meant := get_close_matches(key, _KEYS - settings.keys(), cutoff=0.85):
+            raise UserError(f"{file}: `{key}` is not understood. Did you mean {meant[0]}?")
+
     kind = _choice(file, settings, "format", ("yolo", "vaipe", "demo"))
-    root = download.resolve() if download else _root(file, _path(settings.get("path", ".")), kind)
+    splits = {key: list(map(_path, _listed(settings[key]))) for key in settings if key in _SPLITS}
+    if download:
+        root = download.resolve()
+    elif "path" in settings or kind != "yolo":
+        root = _root(file, _path(settings.get("path", ".")), kind)
+    else:
+        root = _root_of_splits(file, [entry for entries in splits.values() for entry in entries])
     try:
         val_fraction = float(settings.get("val_fraction", 0.1))
     except (TypeError, ValueError):
@@ -56,7 +71,7 @@ def load_data_config(name: str) -> DataConfig:
         root=root,
         format="vaipe" if is_vaipe(root) else kind,
         names=_names(file, settings),
-        splits={s: [_path(p) for p in _listed(settings[s])] for s in ("train", "val", "test") if s in settings},
+        splits=splits,
         prescriptions=root / _path(settings["prescriptions"]) if "prescriptions" in settings else None,
         val_fraction=val_fraction,
         split_by=_choice(file, settings, "split_by", ("prescription", "photo")),
@@ -82,12 +97,22 @@ def _choice(file: Path, settings: dict[str, Any], key: str, choices: tuple[str, 
     return value
 
 
+def _bases(file: Path) -> list[Path]:
+    """Relative paths are tried from the YAML's folder, from the project's as in YOLOv5, then from the working one."""
+    return [base.resolve() for base in (file.parent, BUNDLED.parent, Path())]
+
+
+def _root_of_splits(file: Path, entries: list[str]) -> Path:
+    inner = [entry.removeprefix("../") for entry in entries]
+    holds = [base for base in _bases(file) if any((base / entry).exists() for entry in (*entries, *inner))]
+    return (holds or _bases(file))[0]
+
+
 def _root(file: Path, path: str, kind: str) -> Path:
-    """A relative `path` is tried from the YAML's folder, from the project's as in YOLOv5, then from the working one."""
     given = Path(path).expanduser()
     if kind == "demo":
         return given.resolve()
-    places = list(dict.fromkeys((base / given).resolve() for base in (file.parent, BUNDLED.parent, Path())))
+    places = list(dict.fromkeys((base / given).resolve() for base in _bases(file)))
     for place in places:
         if is_vaipe(place) if kind == "vaipe" else place.is_dir():
             return place
@@ -112,4 +137,9 @@ def _names(file: Path, settings: dict[str, Any]) -> list[str]:
         raise UserError(f"{file} has {len(names):,} classes, over the limit of {MOST_CLASSES:,}.")
     if settings.get("nc", str(len(names))) != str(len(names)):
         log.warning(f"{file}: nc is {settings['nc']}, but there are {len(names)} names. The names count.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        log.warning(
+            f"{file}: several classes are called {repeated[0]!r}, and will be counted together. "
+            "A name with # in it needs quotes."
+        )
     return [" ".join(name.split()) for name in names]

@@ -1,5 +1,6 @@
 """YOLO-format sets: a text file of boxes or polygons for each photo."""
 
+import logging
 import math
 import os
 import re
@@ -16,6 +17,8 @@ from pgp.photos import is_photo, photo_size
 from .config import DataConfig
 from .records import LabelledPhoto, Split
 
+log = logging.getLogger(__name__)
+
 _ROW = "A row is `class cx cy w h`, or a class and a polygon's points, in fractions of the photo."
 _MOST_OVERSHOOT = 0.05
 
@@ -30,12 +33,14 @@ def read_split(config: DataConfig, name: str) -> Split:
     if name not in config.splits:
         raise UserError(f"{config.file} has no `{name}` split. Add a line such as `{name}: images/{name}`.")
     paths = sorted({path for entry in config.splits[name] for path in _photos_in(config, name, entry)})
-    split = Split()
+    split, unlabelled = Split(), []
     for path in paths:
-        labels = label_path(path)
+        labels = next((file for file in (label_path(path), path.with_suffix(".txt")) if file.is_file()), None)
+        if labels is None:
+            unlabelled.append(path)
         try:
             size = np.array(photo_size(path))
-            rows = parse_labels(read_text(labels), labels) if labels.is_file() else []
+            rows = parse_labels(read_text(labels), labels) if labels else []
         except UserError as error:
             split.left_out.append(str(error))
             continue
@@ -52,6 +57,11 @@ def read_split(config: DataConfig, name: str) -> Split:
     if not split.left_out and not any(len(photo.boxes) for photo in split.photos):
         raise UserError(
             f"The `{name}` split has no labels. For {paths[0]}, they were looked for in {label_path(paths[0])}."
+        )
+    if unlabelled:
+        log.warning(
+            f"{len(unlabelled):,} {name} photos have no label file, and count as photos without pills. "
+            f"For {unlabelled[0]}, it would be {label_path(unlabelled[0])}."
         )
     return split
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from pgp.errors import UserError
 from pgp.head.pill_head import Nodes, PillHead
 from pgp.inference.options import DetectOptions
-from pgp.inference.results import Candidate
+from pgp.inference.results import best_candidates
 from pgp.models.checkpoint import load_checkpoint
 from pgp.photos import Photo
 from yolov5.letterbox import Letterbox
@@ -25,8 +25,6 @@ _CANDIDATES, _NEIGHBOURS = 3, 4
 
 class Explainer:
     def __init__(self, weights: Path) -> None:
-        if weights.suffix.lower() == ".onnx":
-            raise UserError(f"{weights}: explaining needs gradients. Give the .pt file.")
         checkpoint = load_checkpoint(weights)
         self.card, self.model = checkpoint.card, checkpoint.model().fold()
         if not isinstance(self.model.head, PillHead) or len(self.card.names) < 2:
@@ -68,8 +66,8 @@ class Explainer:
             return Explanation(
                 number=reported.index(pill) + 1,
                 box=tuple(letterbox.to_photo(found.boxes[pill].numpy()).round().astype(int).tolist()),
-                before=self._best(before[pill]),
-                after=self._best(after[pill]),
+                before=best_candidates(before[pill].numpy(), self.card.names, _CANDIDATES),
+                after=best_candidates(after[pill].numpy(), self.card.names, _CANDIDATES),
                 rival=self.card.names[rivals[pill]],
                 neighbours=[
                     Neighbour(reported.index(other) + 1, self.card.names[names[other]], *sways[pill, other].tolist())
@@ -80,10 +78,6 @@ class Explainer:
 
         chosen = sorted(reported, key=lambda pill: (not renamed[pill], float(confidences[pill])))[:most]
         return [explain(pill) for pill in reported if pill in chosen]
-
-    def _best(self, confidences: Tensor) -> list[Candidate]:
-        best = confidences.argsort(descending=True)[:_CANDIDATES].tolist()
-        return [Candidate(index, self.card.names[index], float(confidences[index])) for index in best]
 
 
 def _saliency(evidence: Tensor, image: Tensor, letterbox: Letterbox) -> np.ndarray:

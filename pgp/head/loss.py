@@ -75,20 +75,18 @@ def choose_samples(head: PillHead, outputs: AnchorOutputs, targets: Targets, pos
     found_image, found_anchor = head.candidates(outputs, _CANDIDATES)
     image, anchor = torch.cat([positives.image[used], found_image]), torch.cat([positives.anchor[used], found_anchor])
 
-    # A last, empty target stands for "none", for the candidates of an image without pills.
-    true_boxes = torch.cat([targets.boxes, targets.boxes.new_zeros(1, 4)])
-    true_source = torch.cat([targets.source, targets.source.new_full((1,), -1)])
-    together = torch.cat([image[:, None] == targets.image, torch.ones_like(image, dtype=torch.bool)[:, None]], 1)
-    boxes = outputs.boxes[image, anchor]
-    overlap = (box_iou(boxes, true_boxes) * together).amax(1)
-    distances = torch.cdist(boxes[len(pill) :], true_boxes).masked_fill(~together[len(pill) :], torch.inf)
-    distances[:, -1] = 1e9
-    nearest = torch.cat([pill, distances.argmin(1)])
+    boxes, by_image = outputs.boxes[image, anchor], Padding(targets.image, len(outputs.boxes))
+    pills = by_image.pad(targets.boxes)[image]  # (samples, the most pills of an image, 4)
+    sources = by_image.pad(targets.source + 1)[found_image] - 1  # -1 for padding
+    overlap = box_iou(boxes[:, None], pills)[:, 0].nan_to_num().amax(1)
+    distances = (boxes[len(pill) :, None] - pills[len(pill) :]).norm(dim=2).masked_fill(sources < 0, torch.inf)
+    nearest_source = sources.gather(1, distances.argmin(1, keepdim=True))[:, 0]
 
     truth = torch.cat([targets.classes[pill], torch.full_like(found_image, UNNAMED)])
-    is_false = overlap[len(pill) :] < _MISS
-    is_node = torch.cat([is_surest & (targets.classes[pill] != UNNAMED), is_false])
-    return Samples(image, anchor, overlap, truth, true_boxes[nearest], true_source[nearest].masked_fill(~is_node, -1))
+    true_box = torch.cat([targets.boxes[pill], boxes[len(pill) :]])
+    is_node = torch.cat([is_surest & (targets.classes[pill] != UNNAMED), overlap[len(pill) :] < _MISS])
+    source = torch.cat([targets.source[pill], nearest_source]).masked_fill(~is_node, -1)
+    return Samples(image, anchor, overlap, truth, true_box, source)
 
 
 def _rank_within_pill(outputs: AnchorOutputs, targets: Targets, positives: Positives) -> Tensor:

@@ -17,7 +17,7 @@ from pgp.models.runner import Found, Selection, input_size, load_runner
 from yolov5.letterbox import Letterbox
 
 from .options import DetectOptions
-from .results import Candidate, Pill, Result
+from .results import Pill, Result, best_candidates
 from .sources import Picture, Source, is_moving, list_items, pictures
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,8 @@ class Detector:
     {'Metformin 500': 2}
     >>> result.save("marked.jpg")
     """
+
+    __slots__ = ("_classes", "_runner", "_selection", "imgsz", "names")  # YOLOv5's `model.conf = 0.5` must not pass
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class Detector:
         self.imgsz = input_size(checked.imgsz or card.imgsz, card.stride)
         self._selection = Selection(conf_thres, iou_thres, max_det, card.per_class_nms and not agnostic_nms)
         self._classes = range(len(self.names)) if checked.classes is None else checked.classes
-        if unknown := [index for index in self._classes if not 0 <= index < len(self.names)]:
+        if unknown := [index for index in self._classes if index not in range(len(self.names))]:
             raise UserError(f"--classes {unknown[0]}: the ids of {weights} are 0 to {len(self.names) - 1}.")
 
     @overload
@@ -100,27 +102,15 @@ class Detector:
         )
 
     def _pills(self, found: Found) -> tuple[Pill, ...]:
-        def candidate(confidences: np.ndarray, class_id: np.intp) -> Candidate:
-            return Candidate(int(class_id), self.names[class_id], float(confidences[class_id]))
-
         pills = []
-        for box, objectness, probabilities, appearance in zip(*found, strict=True):
-            confidences = objectness * probabilities
-            best, *others = (candidate(confidences, i) for i in np.argsort(-confidences)[: 1 + _RUNNERS_UP])
-            left, top, right, bottom = box.round().astype(int).tolist()
-            if (
-                best.confidence > self._selection.conf_thres
-                and best.class_id in self._classes
-                and left < right
-                and top < bottom
-            ):
-                by_appearance = candidate(objectness * appearance, appearance.argmax())
+        for corners, objectness, probabilities, appearance in zip(*found, strict=True):
+            best, *others = best_candidates(objectness * probabilities, self.names, 1 + _RUNNERS_UP)
+            left, top, right, bottom = box = tuple(corners.round().astype(int).tolist())
+            is_wanted = best.confidence > self._selection.conf_thres and best.class_id in self._classes
+            if is_wanted and left < right and top < bottom:
+                [by_appearance] = best_candidates(objectness * appearance, self.names, 1)
                 runners_up = tuple(other for other in others if other.confidence >= _LEAST_RUNNER_UP)
-                pills.append(
-                    Pill(
-                        **vars(best), box=(left, top, right, bottom), by_appearance=by_appearance, runners_up=runners_up
-                    )
-                )
+                pills.append(Pill(best.class_id, best.name, best.confidence, box, by_appearance, runners_up))
         return tuple(sorted(pills, key=lambda pill: -pill.confidence))
 
 

@@ -97,21 +97,20 @@ class Outputs(ExitStack):
             rows = result.xyxy[::-1]  # least confident first, as in YOLOv5
             text = yolo_text(rows[:, :4], rows[:, 5], rows[:, 4] if options.save_conf else None, width, height)
             write_text(self._folder / "labels" / f"{_with_frame(stem, result)}.txt", text)
-        drawn = (
-            None
-            if options.nosave
-            else result.draw(options.line_thickness, not options.hide_labels, not options.hide_conf)
-        )
-        if drawn is not None and result.frame is None:
-            suffix = Path(result.source).suffix
-            write_photo(self._folder / (stem + (suffix if suffix.lower() in WRITABLE_SUFFIXES else ".jpg")), drawn)
-            drawn = None
-        return drawn, result.crops() if options.save_crop and result.pills else []
+        crops = result.crops() if options.save_crop and result.pills else []
+        if options.nosave:
+            return None, crops
+        drawn = result.draw(options.line_thickness, not options.hide_labels, not options.hide_conf)
+        if result.frame is not None:
+            return drawn, crops
+        suffix = Path(result.source).suffix
+        write_photo(self._folder / (stem + (suffix if suffix.lower() in WRITABLE_SUFFIXES else ".jpg")), drawn)
+        return None, crops
 
     def record(self, result: Result, stem: str, frame: np.ndarray | None, crops: list[np.ndarray], rate: float) -> None:
         print(json.dumps(result.to_dict() | {"saved_as": stem}, ensure_ascii=False), file=self._lines)
         if self._table:
-            name = Path(result.source).name + ("" if result.frame is None else f" frame {result.frame}")
+            name = stem + Path(result.source).suffix + ("" if result.frame is None else f" frame {result.frame}")
             self._table.writerows(spreadsheet_safe([name, p.name, round(p.confidence, 2)]) for p in result.pills)
         for pill, crop in zip(result.pills, crops, strict=False):
             name = self._crop_names.claim(f"{self._crop_folders[pill.class_id]}/{_with_frame(stem, result)}")

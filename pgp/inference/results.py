@@ -27,6 +27,11 @@ class Candidate:
         return {"name": self.name, "confidence": round(self.confidence, 4), "class_id": self.class_id}
 
 
+def best_candidates(confidences: np.ndarray, names: list[str], count: int) -> list[Candidate]:
+    best = np.argsort(-confidences, kind="stable")[:count].tolist()
+    return [Candidate(index, names[index], float(confidences[index])) for index in best]
+
+
 @dataclass(frozen=True)
 class Pill(Candidate):
     box: tuple[int, int, int, int]  # left, top, right, bottom, in the upright, full-size photo

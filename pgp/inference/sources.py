@@ -1,6 +1,8 @@
 """From what the user names to pictures: files, folders, globs, lists, videos, webcams and arrays."""
 
 import glob
+import io
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,6 +16,8 @@ from PIL import Image
 from pgp.errors import UserError
 from pgp.files import read_text
 from pgp.photos import Photo, is_photo, photo_from_pixels, read_photo
+
+log = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str] | int | np.ndarray | Image.Image
 Item = Path | int | np.ndarray | Image.Image  # a file, a webcam or a picture
@@ -44,7 +48,12 @@ def list_items(sources: Source | Iterable[Source]) -> list[Item]:
         return list(sources) if isinstance(sources, np.ndarray) and sources.ndim == 4 else [sources]
     if isinstance(sources, str | os.PathLike):
         return list(_open_out(os.fspath(sources)))
-    return [item for source in sources for item in list_items(source)]
+    if isinstance(sources, bytes | bytearray | memoryview | io.IOBase) or not isinstance(sources, Iterable):
+        raise UserError(f"{type(sources).__name__} is no source. Give a path, an RGB array or a Pillow image.")
+    items = [item for source in sources for item in list_items(source)]
+    if len(items) > 1 and any(isinstance(item, int) for item in items):
+        raise UserError("A number means a webcam, which must be the only source. Give a picture as an array.")
+    return items
 
 
 def is_moving(item: Item) -> bool:
@@ -73,9 +82,12 @@ def _open_out(name: str) -> Iterable[Path | int]:
         found = sorted(f for f in files if (is_photo(f) or is_moving(f)) and f.name[0] != "." and not f.is_dir())
     else:
         return [path]
+    has_deeper_photos = path.is_dir() and any(map(is_photo, path.glob("*/*")))
+    deeper = f" Its subfolders are not read; for them, use '{path / '**' / '*'}'." if has_deeper_photos else ""
     if not found:
-        deeper = f" For its subfolders, use '{path / '**' / '*'}'." if path.is_dir() else ""
         raise UserError(f"{name} holds no photos or videos.{deeper}")
+    if deeper:
+        log.warning(f"{name} holds more photos further down.{deeper}")
     return found
 
 
@@ -94,5 +106,7 @@ def _frames(video: Path | int, stride: int) -> Iterator[Picture]:
         if frame == 1:
             remedy = "Check that it is connected and free" if isinstance(video, int) else "It is missing or damaged"
             yield Picture(name, UserError(f"{name} gives no frames. {remedy}."))
+        elif frame < 0.9 * (stated := capture.get(cv2.CAP_PROP_FRAME_COUNT)):  # which is only an estimate
+            log.warning(f"{name} ends after {frame - 1} of about {stated:.0f} frames. It may be cut short.")
     finally:
         capture.release()

@@ -42,6 +42,8 @@ class Checkpoint:
 def load_checkpoint(path: Path) -> Checkpoint:
     if not path.is_file():
         raise UserError(f"{path} does not exist. Training writes its weights to runs/train/exp/weights/.")
+    if path.suffix.lower() == ".onnx":
+        raise UserError(f"{path} is an export, which can only detect and be scored. Give the .pt file.")
     if not zipfile.is_zipfile(path):
         raise UserError(f"{path} is no .pt checkpoint, or only part of one. Copy or download it again.")
     try:

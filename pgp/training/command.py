@@ -64,6 +64,8 @@ def run(options: TrainOptions) -> RunFolder:
         raise UserError(f"--batch-size {options.batch_size} is the total, and must divide among {team.size} processes.")
     setup = _prepare(options, resumed, device, team)
     objective = setup.objective
+    data_path = Path(options.data) if Path(options.data).is_dir() else setup.data.file
+    options = replace(options, data=str(data_path.resolve()))  # so that it resumes from any folder
     if device.type == "cpu":
         keep_freed_memory()
     torch.backends.cudnn.benchmark = True  # batches come in few shapes
@@ -72,9 +74,6 @@ def run(options: TrainOptions) -> RunFolder:
         if options.batch_size < 0:
             fitted = team.leaders(fit_batch_size(objective, len(setup.train) // team.size))
             options = replace(options, batch_size=fitted * team.size)
-        if not Path(options.data).is_dir():
-            options = replace(options, data=str(setup.data.file))
-        options = replace(options, data=str(Path(options.data).resolve()))  # so that it resumes from any folder
         share = options.batch_size // team.size
         batches = TrainingBatches(
             setup.train, objective.hyp, share, options.seed, team.rank, team.size, options.workers, device.type != "cpu"
@@ -84,11 +83,11 @@ def run(options: TrainOptions) -> RunFolder:
             trainer.load_state_dict(resumed.training)
         if path is None and team.leads:
             path = new_run_folder(options.project, options.name, options.exist_ok)
-        folder = RunFolder(team.leaders(path) or Path(), trainer, setup.card, setup.spec)
+        folder = RunFolder(team.leaders(path) or Path(), trainer, setup.card, setup.spec, len(setup.train))
         if team.leads:
             _begin(folder, setup, batches)
         trainer.fit(partial(validate, setup.val, setup.card, share), folder.save_epoch)
-    if team.leads:
+    if team.leads and not folder.is_complete:
         _finish(folder, setup)
     return folder
 
@@ -113,6 +112,10 @@ def _prepare(options: TrainOptions, resumed: Checkpoint | None, device: torch.de
         log.warning(f"{shared:,} validation photos are training photos too, so the scores will be too high")
     if not resumed:
         fit_to_data(model, train, labels, data.names, hyp, options.noautoanchor)
+    elif resumed.training and resumed.training["photos"] != len(train):
+        log.warning(
+            f"The run began with {resumed.training['photos']:,} training photos, and keeps their graphs and anchors"
+        )
     dtype = None if options.noamp else half_precision(device, training=True)
     objective = DetectionObjective(place(model, device), hyp, size, dtype)
     return Setup(objective, spec, ModelCard(data.names, [size, size], model.stride), data, train, val)
@@ -125,6 +128,8 @@ def _begin(folder: RunFolder, setup: Setup, batches: TrainingBatches) -> None:
         remedy = "--patience" if trainer.out_of_patience else "--epochs"
         log.info(f"This run ended after {len(trainer.history)} epochs. To train on, resume with a higher {remedy}.")
         return
+    if not trainer.history:
+        folder.clear_earlier_results()
     folder.save_settings()
     for photos in filter(None, (setup.train, setup.val)):
         photos.list_left_out(folder.path)
@@ -146,9 +151,8 @@ def _finish(folder: RunFolder, setup: Setup) -> None:
         log.info(f"Stopped early: no better score in the {options.patience} epochs since epoch {trainer.best_epoch}")
     device = setup.objective.model.head.anchors.device
     # There is no best.pt if a resumed run was cut short by --epochs, or if its last.pt was moved alone.
-    best = (
-        load_checkpoint(folder.best) if trainer.best_epoch is not None and folder.best.exists() else folder.averaged()
-    )
+    has_best = trainer.best_epoch is not None and folder.best.exists()
+    best = load_checkpoint(folder.best) if has_best else folder.averaged()
     calibrated(best, setup.val, device, options.batch_size // trainer.team.size).save(folder.best)
     export.run(ExportOptions(weights=str(folder.best)))
     if not options.noplots:

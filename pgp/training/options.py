@@ -18,7 +18,7 @@ class TrainOptions(RunOptions):
     data: str = flag("", "the data YAML, such as vaipe.yaml or demo.yaml, or a data set's folder")
     cfg: str = flag("", "the model YAML; by default the model in --weights, or else pgp-yolov5s.yaml")
     weights: str | None = flag(None, "where to start; by default YOLOv5's COCO checkpoint, and '' for from scratch")
-    hyp: str = flag("hyp.pills.yaml", "the hyperparameter YAML")
+    hyp: str | dict[str, Any] = flag("hyp.pills.yaml", "the hyperparameter YAML")
     epochs: int = flag(100, "passes over the training photos", within=at_least(1))
     batch_size: int = flag(16, "in total over all GPUs; -1 fits it to the GPU", "--batch", within=at_least(-1))
     imgsz: int = flag(640, "the long side of a photo in the network", *SIZE_ALIASES)

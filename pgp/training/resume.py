@@ -28,10 +28,16 @@ def find_run(options: TrainOptions) -> tuple[TrainOptions, Checkpoint, Path]:
                 f"Leave it out, or start a new run with --weights {path}."
             )
     folder = path.parent.parent if path.parent.name == "weights" else path.parent
+    project = options.project if "project" in options.typed else folder.parent
+    named = Path(project, options.name if "name" in options.typed else folder.name)
+    if named.resolve() != folder.resolve():
+        raise UserError(f"A run resumes in its own folder, {folder}. To go on in {named}, copy it there first.")
     return replace(saved, **{name: getattr(options, name) for name in options.typed & _FREE}), checkpoint, folder
 
 
 def _last_checkpoint(options: TrainOptions) -> Path:
+    if options.resume is True and Path(options.weights or "").name == "last.pt":
+        raise UserError(f"To continue that run, use --resume {options.weights} without --weights.")
     if isinstance(options.resume, str):
         place = Path(options.resume).expanduser()
         if not place.is_dir():

@@ -19,6 +19,9 @@ COLUMNS = """epoch train/box_loss train/obj_loss train/cls_loss metrics/precisio
     metrics/mAP_0.5 metrics/mAP_0.5:0.95 val/box_loss val/obj_loss val/cls_loss x/lr0 x/lr1 x/lr2
     train/aux_loss train/fusion_loss""".split()
 
+_FINAL_RESULTS = """weights/best.onnx metrics.json classes.csv results.png *_curve.png confusion_matrix.png
+    reliability.png val_batch?_*.jpg""".split()
+
 
 @dataclass(frozen=True)
 class RunFolder:
@@ -26,10 +29,24 @@ class RunFolder:
     trainer: Trainer[DetectionObjective]
     card: ModelCard
     spec: dict[str, Any]
+    photos: int  # in the training split
 
     @property
     def best(self) -> Path:
         return self.path / "weights/best.pt"
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the last epoch has been trained, and the export made since."""
+        exported, last = self.best.with_suffix(".onnx"), self.best.with_name("last.pt")
+        both_exist = exported.exists() and last.exists()
+        return self.trainer.finished and both_exist and exported.stat().st_mtime >= last.stat().st_mtime
+
+    def clear_earlier_results(self) -> None:
+        """A new run in a used folder must not seem to have the old one's scores or export."""
+        for pattern in _FINAL_RESULTS:
+            for file in self.path.glob(pattern):
+                file.unlink()
 
     def averaged(self) -> Checkpoint:
         return Checkpoint(self.card, self.spec, self.trainer.average.model.model.state_dict())
@@ -45,6 +62,7 @@ class RunFolder:
         trainer, epoch = self.trainer, len(self.trainer.history) - 1
         averaged = self.averaged()
         state = {"options": asdict(trainer.options), "hyp": asdict(trainer.objective.hyp), **trainer.state_dict()}
+        state["photos"] = self.photos
         resumable = replace(averaged, training=state)
         if trainer.best_epoch == epoch:
             averaged.save(self.best)

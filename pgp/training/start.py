@@ -32,12 +32,7 @@ def starting_model(options: TrainOptions, hyp: Hyperparameters, classes: int) ->
     if not options.cfg and options.weights in COCO_CHECKPOINTS:
         origin = options.weights.replace(".pt", ".yaml")  # in case the download fails
     spec = read_extended(find_config(origin))
-    wanted = coco_checkpoint_for(spec) if options.weights is None else options.weights
-    if wanted is None:
-        log.warning(f"No COCO checkpoint has the width of {origin}, so training starts from scratch")
-    path = (
-        fetch_coco_checkpoint(wanted) if wanted in COCO_CHECKPOINTS else Path(wanted).expanduser() if wanted else None
-    )
+    path = _starting_file(coco_checkpoint_for(spec) if options.weights is None else options.weights)
     checkpoint = load_checkpoint(path) if path else None
     inherits = checkpoint is not None and bool(options.weights) and not options.cfg
     if checkpoint and inherits:
@@ -48,10 +43,20 @@ def starting_model(options: TrainOptions, hyp: Hyperparameters, classes: int) ->
     torch.manual_seed(options.seed)
     model = build_model(spec, classes, origin)
     log.info(f"Model: {origin}, {sum(p.numel() for p in model.parameters()):,} parameters, {classes} classes")
+    if not options.cfg and not isinstance(model.head, PillHead):
+        log.warning("This is plain YOLOv5, as in --weights. For the graph head, add --cfg pgp-yolov5n.yaml (or s)")
     if checkpoint:
         copied, total = model.transfer(checkpoint.weights, anchors=inherits), len(model.state_dict())
         (log.info if copied > total / 2 else log.warning)(f"Started from {path}: {copied} of {total} tensors fit")
     return spec, model
+
+
+def _starting_file(name: str | None) -> Path | None:
+    if name is None:
+        log.warning("No COCO checkpoint has this model's width, so training starts from scratch")
+    if not name:
+        return None
+    return fetch_coco_checkpoint(name) if name in COCO_CHECKPOINTS else Path(name).expanduser()
 
 
 def fit_to_data(

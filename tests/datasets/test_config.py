@@ -35,6 +35,7 @@ def test_a_data_yaml_means_the_same_however_it_is_typed(text):
         ("names: {1: a, 2: b}", "0 is missing"),
         ("names:\n  0: a\n  0: b", "line 3: `0` is already on line 2"),
         ("names:\n  - Vitamin: C", "class 0 has no plain name"),
+        ("names: [a]\nprescription: p.json", "Did you mean prescriptions"),
         ("just words", "key: value"),
     ],
 )

@@ -125,3 +125,15 @@ def test_an_untouched_roboflow_export(shared):
         split = read(shared / "polygons", name)
         assert len(split.photos) == len(list((shared / "polygons" / folder / "images").iterdir()))
         assert any(photo.outlines for photo in split.photos)
+
+
+def test_splits_may_be_given_from_the_working_folder(tiny_set):
+    (tiny_set({"a": "0 0.5 0.5 0.2 0.2"}) / "data.yaml").write_text("train: set/images\nnames: [a]")
+    assert len(read("set").photos[0].boxes) == 1
+
+
+def test_a_label_beside_its_photo_is_found_and_a_missing_one_is_reported(tiny_set, caplog):
+    root = tiny_set({"a": None, "b": None})
+    (root / "images/a.txt").write_text("0 0.5 0.5 0.2 0.2")
+    assert [len(photo.boxes) for photo in read(root).photos] == [1, 0]
+    assert "1 train photos have no label file" in caplog.text

@@ -33,5 +33,6 @@ def test_training_calibrates_best_but_not_last_and_only_once(demo, trained, monk
     for _ in range(2):
         best = cli.run("train", resume=last, noplots=True).best
         scores.append(cli.run("val", data=demo, weights=best.with_suffix(".onnx"), noplots=True)["ECE"])
+        best.with_suffix(".onnx").unlink()  # as if killed just before the export
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
     assert scores[0] < cli.run("val", data=demo, weights=last, noplots=True)["ECE"]

@@ -1,3 +1,4 @@
+import io
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PIL import Image
 
 from pgp import Detector, Result, UserError
 from pgp.inference.drawing import Mark, draw_marks
+from pgp.inference.sources import list_items
 from pgp.photos import read_photo
 from yolov5.boxes import from_cxcywh, iou
 
@@ -99,3 +101,14 @@ def test_every_vietnamese_letter_has_a_glyph_of_its_own():
     blank = np.zeros((60, 1800, 3), np.uint8)
     drawn = {draw_marks(blank, [Mark((0, 50, 9, 59), text, 0)]).tobytes() for text in (*letters, *letters.upper())}
     assert len(drawn) == 2 * len(letters)
+
+
+@pytest.mark.parametrize("source", [None, b"\xff\xd8\x00", io.BytesIO(b"\x00"), [[255, 0], [0, 255]]])
+def test_bytes_and_numbers_are_not_taken_for_webcams(source):
+    with pytest.raises(UserError, match="array"):
+        list_items(source)
+
+
+def test_setting_a_threshold_as_in_yolov5_fails_loudly(detector):
+    with pytest.raises(AttributeError):
+        detector.conf = 0.9

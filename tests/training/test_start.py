@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from pgp import UserError
+from pgp.configs import BUNDLED
 from pgp.head.pill_head import PillHead
 from pgp.models import download
 from pgp.models.checkpoint import load_checkpoint
@@ -70,7 +71,8 @@ def test_a_partial_recipe_changes_only_its_keys():
 
 
 def test_learning_rates_stay_with_their_optimiser():
-    for hyp in (load_recipe("hyp.scratch-high.yaml"), load_recipe("hyp.pills.yaml", "SGD")):
+    trimmed = recipe((BUNDLED / "hyps/hyp.scratch-low.yaml").read_text().replace("iou_t", "#"))
+    for hyp in (load_recipe("hyp.scratch-high.yaml"), trimmed, load_recipe({}, "SGD")):
         assert (hyp.optimizer, hyp.lr0) == ("SGD", 0.01)
 
 

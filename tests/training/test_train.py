@@ -75,6 +75,11 @@ def test_resume_honours_or_refuses_each_flag(quick):
         cli.run("train", resume=True, img=96)
     with pytest.raises(UserError, match=r"Resume from last\.pt"):
         cli.run("train", resume=folder / "weights/best.pt")
+    with pytest.raises(UserError, match="its own folder"):
+        cli.run("train", resume=folder, name="other")
+    own_export = cli.run("export", weights=folder / "weights/best.pt", dynamic=True).read_bytes()
+    cli.run("train", resume=True)
+    assert (folder / "weights/best.onnx").read_bytes() == own_export
     (folder / "weights/best.onnx").unlink()
     cli.run("train", resume=True, **quick)
     assert len(history(folder)) == 1 and (folder / "weights/best.onnx").is_file()
