@@ -17,7 +17,7 @@ from pgp.datasets.batches import TrainingBatches, validation_batches
 from pgp.datasets.config import load_data_config
 from pgp.datasets.photo_set import PhotoSet
 from pgp.datasets.splits import read_split
-from pgp.devices import half_precision, keep_freed_memory
+from pgp.devices import half_precision
 from pgp.evaluation.command import read_scored_photos
 from pgp.evaluation.naming import judge_naming
 from pgp.evaluation.options import ValOptions
@@ -28,6 +28,7 @@ from pgp.head.loss import Samples, choose_samples, sample_losses
 from pgp.head.padding import Padding
 from pgp.head.pill_head import Nodes, PillHead
 from pgp.head.priors import Priors
+from pgp.machine import keep_freed_memory
 from pgp.models.checkpoint import load_checkpoint
 from pgp.models.runner import Found, Selection
 from pgp.models.torch_runner import place, run_network

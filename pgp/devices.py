@@ -1,15 +1,11 @@
 """Where torch runs, and at what precision."""
 
-import ctypes
 import os
-import platform
 
 import torch
 
 from . import machine
 from .errors import UserError
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device(name: str) -> torch.device:
@@ -50,11 +46,3 @@ def half_precision(device: torch.device, training: bool) -> torch.dtype | None:
 
 def autocast(device: torch.device, dtype: torch.dtype | None) -> torch.autocast:
     return torch.autocast(device.type if dtype else "cpu", dtype, enabled=dtype is not None)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing each step's buffers back to the kernel, only to fault them in again at the next."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

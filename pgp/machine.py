@@ -1,10 +1,13 @@
 """The cores and memory that this process may really use, container limits included."""
 
+import ctypes
 import math
 import os
+import sys
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
 def cores() -> int:
@@ -26,6 +29,17 @@ def free_memory() -> int:
     limits = _numbers("memory.max") + _numbers("memory/memory.limit_in_bytes")
     used = psutil.Process().memory_info().rss
     return min([psutil.virtual_memory().available, *(limit - used for limit in limits)]) // _processes()
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing large buffers back to the kernel, only to fault them in again a moment later.
+
+    It holds for the whole process, so commands call it and the Python API does not.
+    """
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        libc.mallopt(_M_ARENA_MAX, 1)  # threads' own arenas would still be unmapped
 
 
 def _processes() -> int:

@@ -74,8 +74,11 @@ def write_photo(path: Path, pixels: np.ndarray, quality: int = 90) -> None:
     """From bare pixels, so that no metadata, such as where a photo was taken, can come along."""
     if path.suffix.lower() not in WRITABLE_SUFFIXES:
         raise UserError(f"{path}: pictures are saved as {', '.join(sorted(WRITABLE_SUFFIXES))}.")
+    chroma = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444 if quality > 90 else cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420
+    jpeg = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, chroma]
+    settings = {".jpg": jpeg, ".jpeg": jpeg, ".webp": [cv2.IMWRITE_WEBP_QUALITY, quality]}.get(path.suffix.lower(), [])
     with atomic(path) as temporary:
-        Image.fromarray(pixels).save(temporary, quality=quality, subsampling=0 if quality > 90 else 2, compress_level=1)
+        temporary.write_bytes(cv2.imencode(path.suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), settings)[1].data)
 
 
 @contextmanager

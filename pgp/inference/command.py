@@ -10,6 +10,7 @@ import numpy as np
 
 from pgp.errors import UserError
 from pgp.files import new_run_folder
+from pgp.machine import keep_freed_memory
 
 from .detector import Detector, in_parallel
 from .options import DetectOptions
@@ -30,6 +31,7 @@ def run(options: DetectOptions) -> Summary:
     items = list_items(options.source)
     if len(items) == 1 and isinstance(items[0], Path) and not items[0].exists():
         raise UserError(f"{items[0]} does not exist. Give a photo, a video or a folder to --source.")
+    keep_freed_memory()
     keywords = "device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
     detector = Detector(options.weights, **{name: getattr(options, name) for name in keywords})
     folder = new_run_folder(options.project, options.name, options.exist_ok)

@@ -12,11 +12,12 @@ from pgp.datasets.batches import TrainingBatches
 from pgp.datasets.config import DataConfig, load_data_config
 from pgp.datasets.photo_set import PhotoSet
 from pgp.datasets.splits import read_split
-from pgp.devices import choose_device, half_precision, keep_freed_memory
+from pgp.devices import choose_device, half_precision
 from pgp.errors import UserError
 from pgp.evaluation.command import evaluate, read_scored_photos
 from pgp.evaluation.options import ValOptions
 from pgp.files import new_run_folder
+from pgp.machine import keep_freed_memory
 from pgp.models import export
 from pgp.models.card import ModelCard
 from pgp.models.checkpoint import Checkpoint, load_checkpoint
