@@ -1,45 +1,83 @@
-"""Train each model with each seed on one data set, with the default recipe, and score last.pt on `val`.
-
-Run it again to go on where it stopped.
-"""
+"""Train each model with each seed on one data set, and score last.pt on `val`. It can be stopped and run again."""
 
 import argparse
 import contextlib
-import io
 import statistics
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pgp import cli
 
-FIGURES = ("mAP", "AP50", "named_right", "named_right_by_appearance")
+Figures = Mapping[str, float]
+
+_PERCENTAGES = ("mAP", "AP50", "mAP_by_appearance", "named_right", "named_right_by_appearance")
+HEADER = (
+    "| Model | mAP | AP50 | mAP by appearance | Named right | By appearance | Errors removed | ECE | mAP by seed |\n"
+    + "|---" * 9
+    + "|"
+)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+@dataclass(frozen=True)
+class Protocol:
+    data: str
+    coco: str
+    img: int
+    epochs: int
+    project: Path
+    hyp: str = "hyp.pills.yaml"
+
+    def train(self, cfg: str, seed: int) -> Path:
+        name = f"{Path(cfg).stem}-{Path(self.hyp).stem}-{self.epochs}-epochs-seed-{seed}"
+        last = self.project / name / "weights/last.pt"
+        flags = {"weights": self.coco, "img": self.img, "epochs": self.epochs, "hyp": self.hyp, "noval": True}
+        self._run("train", name=name, cfg=cfg, seed=seed, resume=last if last.exists() else None, **flags)
+        return last
+
+    def score(self, last: Path) -> Figures:
+        return self._run("val", name=f"{last.parents[1].name}/val", weights=last, save_txt=True, save_conf=True)
+
+    def _run(self, verb: str, **flags: object) -> Figures:
+        with contextlib.redirect_stdout(sys.stderr):  # standard output is for the table
+            return cli.run(verb, data=self.data, project=self.project, exist_ok=True, noplots=True, **flags)
+
+
+def print_row(title: str, runs: Sequence[Figures]) -> None:
+    """The means over the runs."""
+    mean = {name: statistics.mean(run[name] for run in runs) for name in (*_PERCENTAGES, "ECE")}
+    errors, before = 1 - mean["named_right"], 1 - mean["named_right_by_appearance"]
+    cells = [
+        title,
+        *(f"{100 * mean[name]:.1f}" for name in _PERCENTAGES),
+        f"{1 - errors / before:.0%}" if before else "",
+        f"{mean['ECE']:.3f}",
+        ", ".join(f"{100 * run['mAP']:.1f}" for run in runs),
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def protocol_parser(description: str | None, seeds: list[int]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", required=True)
     parser.add_argument("--coco", required=True, help="YOLOv5's yolov5n.pt, or '' to start from scratch")
     parser.add_argument("--img", type=int, required=True)
     parser.add_argument("--epochs", type=int, required=True)
-    parser.add_argument("--cfg", nargs="+", default=["pgp-yolov5n.yaml", "yolov5n.yaml"])
-    parser.add_argument("--hyp", default="hyp.pills.yaml")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=seeds)
     parser.add_argument("--project", type=Path, required=True, help="where this data set's runs are kept")
+    return parser
+
+
+def main() -> None:
+    parser = protocol_parser(__doc__, seeds=[0, 1, 2])
+    parser.add_argument("--cfg", nargs="+", default=["pgp-yolov5n.yaml", "yolov5n.yaml"])
+    parser.add_argument("--hyp", default=Protocol.hyp)
     args = parser.parse_args()
+    protocol = Protocol(args.data, args.coco, args.img, args.epochs, args.project, args.hyp)
+    print(HEADER)
     for cfg in args.cfg:
-        with contextlib.redirect_stdout(io.StringIO()):
-            runs = [train_and_score(args, cfg, seed) for seed in args.seeds]
-        means = "  ".join(f"{name} {100 * statistics.mean(run[name] for run in runs):.1f}" for name in FIGURES)
-        by_seed = ", ".join(f"{100 * run['mAP']:.1f}" for run in runs)
-        print(f"{args.data}  {cfg}  {args.epochs} epochs  {means}  (mAP by seed: {by_seed})", flush=True)
-
-
-def train_and_score(args: argparse.Namespace, cfg: str, seed: int) -> dict[str, float]:
-    name = f"{Path(cfg).stem}-{Path(args.hyp).stem}-{args.epochs}-epochs-seed-{seed}"
-    last = args.project / name / "weights/last.pt"
-    flags = {"data": args.data, "project": args.project, "exist_ok": True, "noplots": True}
-    recipe = {"cfg": cfg, "hyp": args.hyp, "weights": args.coco, "img": args.img, "epochs": args.epochs, "seed": seed}
-    cli.run("train", name=name, noval=True, resume=last if last.exists() else None, **recipe, **flags)
-    return cli.run("val", name=f"{name}/val", weights=last, save_txt=True, save_conf=True, **flags)
+        print_row(cfg, [protocol.score(protocol.train(cfg, seed)) for seed in args.seeds])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def read_scanned_prescription(path: Path, classes: int) -> Prescription:
         diagnosis = " ".join(line["text"] for line in lines if line["label"] == "diagnose")
     except (TypeError, KeyError, ValueError, AttributeError):
         raise UserError(f"{path} is not a list of lines with `text`, `label` and `mapping`.") from None
-    return Prescription(frozenset(drug for drug in drugs if 0 <= drug < classes), diagnosis_codes(diagnosis))
+    return Prescription(frozenset(drug for drug in drugs if 0 <= drug < classes), diagnosis_codes(diagnosis), path.stem)
 
 
 def read_prescription_list(path: Path, names: Sequence[str]) -> list[Prescription]:

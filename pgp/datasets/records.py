@@ -25,6 +25,7 @@ class Prescription:
 
     drugs: frozenset[int]
     diagnoses: frozenset[str] = frozenset()
+    name: str | None = field(default=None, compare=False)  # as its photos' `prescription`
 
 
 @dataclass

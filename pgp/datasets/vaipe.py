@@ -3,7 +3,6 @@
 import csv
 import logging
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,6 +15,7 @@ from pgp.files import read_json, read_text
 from pgp.photos import is_photo
 
 from .config import DataConfig
+from .holdout import related_photos
 from .prescriptions import read_prescription_list, read_scanned_prescription
 from .records import UNNAMED, LabelledPhoto, Prescription, Split, name_key
 
@@ -183,14 +183,11 @@ def _read_paper_release(config: DataConfig) -> Split:
 
 
 def _hold_out(split: Split, config: DataConfig, name: str) -> Split:
-    """One side of a fixed division. A prescription's photos are near-identical, so they stay together."""
-    groups = defaultdict(list)
-    for photo in split.photos:
-        groups[(config.split_by == "prescription" and photo.prescription) or photo.path.stem].append(photo.path)
+    """One side of a fixed division."""
     held: set[Path] = set()
-    for group in sorted(groups, key=lambda group: (zlib.crc32(group.encode()), group)):
+    for group in related_photos(split.photos, config.split_by == "prescription"):
         if len(held) < config.val_fraction * len(split.photos):
-            held.update(groups[group])
+            held.update(photo.path for photo in group)
     if name == "val":
         log.info(f"No validation labels: {len(held):,} training photos are held out for it")
         return Split([photo for photo in split.photos if photo.path in held])

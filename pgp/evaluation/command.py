@@ -13,11 +13,10 @@ from pgp.files import new_run_folder
 from pgp.inference.outputs import protect_sources
 from pgp.models.runner import Runner, Selection, input_size, load_runner
 
-from .naming import judge_naming
+from .assessment import assess
 from .options import ValOptions
-from .predictions import predict
+from .predictions import find_all
 from .report import report, save_json, save_text
-from .scores import occluded, score
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +48,10 @@ def read_scored_photos(data: DataConfig, name: str, size: int, cache: str) -> Ph
 def evaluate(runner: Runner, photos: PhotoSet, options: ValOptions, folder: Path) -> dict[str, float]:
     card = runner.card
     selection = Selection(options.conf_thres, options.iou_thres, options.max_det, card.per_class_nms)
-    predictions = predict(
-        lambda batch: runner(batch.images.numpy(), selection), photos, card.stride, options.batch_size, selection
-    )
-    scores, naming = score(predictions, len(card.names)), judge_naming(predictions, len(card.names))
-    overlapping = occluded(predictions)
-    occlusion = score(overlapping, len(card.names)).overall if overlapping else None
-    figures = report(scores, occlusion, naming, card.names, folder, options.verbose)
+    found = find_all(lambda batch: runner(batch.images.numpy(), selection), photos, card.stride, options.batch_size)
+    assessment = assess(found, selection, len(card.names))
+    predictions, scores, naming = assessment.predictions, assessment.scores, assessment.naming
+    figures = report(assessment, card.names, folder, options.verbose)
     if options.save_txt:
         save_text(predictions, folder, options.save_conf)
     if options.save_json:

@@ -44,12 +44,6 @@ def find_all(
             bar.update(len(examples))
 
 
-def predict(
-    find: Callable[[Batch], list[Found]], photos: PhotoSet, stride: int, batch_size: int, selection: Selection
-) -> list[Prediction]:
-    return [to_prediction(*pair, selection) for pair in find_all(find, photos, stride, batch_size)]
-
-
 def to_prediction(example: Example, found: Found, selection: Selection) -> Prediction:
     confidences = found.objectness[:, None] * found.probabilities
     pill, classes = np.nonzero(confidences > selection.conf_thres)

@@ -9,10 +9,10 @@ from pathlib import Path
 from pgp.files import write_csv, write_text
 from pgp.inference.outputs import FileNames, yolo_text
 
+from .assessment import Assessment
 from .coco import coco_boxes
 from .naming import Naming
 from .predictions import Prediction
-from .scores import Row, Scores
 
 log = logging.getLogger(__name__)
 
@@ -20,10 +20,9 @@ _HEADER = ("Class", "Images", "Instances", "P", "R", "mAP50", "mAP50-95")
 _MOST_UNASKED_ROWS = 49
 
 
-def report(
-    scores: Scores, occlusion: Row | None, naming: Naming, names: list[str], folder: Path, verbose: bool
-) -> dict[str, float]:
+def report(assessment: Assessment, names: list[str], folder: Path, verbose: bool) -> dict[str, float]:
     """Returns the headline figures, which metrics.json holds too."""
+    scores = assessment.scores
     labelled = [("all", scores.overall), *((names[index], row) for index, row in scores.classes.items())]
     rows = [
         (name, r.images, r.instances, *(round(v, 4) for v in (r.precision, r.recall, r.ap50, r.ap)))
@@ -35,24 +34,14 @@ def report(
     for name, *cells in [_HEADER, *shown]:
         log.info(f"{name:>{width}}" + "".join(f"{c:11.3f}" if isinstance(c, float) else f"{c:>11}" for c in cells))
 
-    coco = {"mAP": scores.overall.ap, "AP50": scores.overall.ap50, "AP75": scores.overall.ap75}
-    coco |= {f"AP{area[0]}": ap for area, ap in scores.ap_by_area.items()}
-    log.info("COCO: " + "  ".join(f"{name} {'-' if math.isnan(ap) else f'{ap:.3f}'}" for name, ap in coco.items()))
-    if occlusion:
+    figures = assessment.figures()
+    coco = ((name, figures[name]) for name in ("mAP", "AP50", "AP75", "APs", "APm", "APl"))
+    log.info("COCO: " + "  ".join(f"{name} {'-' if math.isnan(ap) else f'{ap:.3f}'}" for name, ap in coco))
+    if assessment.by_appearance.ap != scores.overall.ap:
+        log.info(f"By appearance alone: mAP {assessment.by_appearance.ap:.3f}")
+    if occlusion := assessment.occlusion:
         log.info(f"In the {occlusion.images} photos with overlapping pills: mAP {occlusion.ap:.3f}")
-    figures = coco | {
-        "mAP_occluded": occlusion.ap if occlusion else math.nan,
-        "precision": scores.overall.precision,
-        "recall": scores.overall.recall,
-        "best_conf_thres": scores.best_threshold,
-        "found": naming.found / scores.overall.instances,
-        "named_right": naming.right / naming.found if naming.found else math.nan,
-        "named_right_by_appearance": naming.right_by_appearance / naming.found if naming.found else math.nan,
-        "ECE": naming.calibration_error,
-        "exact_count": float((naming.count_errors == 0).mean()),
-        "mean_count_error": float(abs(naming.count_errors).mean()),
-    }
-    _describe(figures, naming, names)
+    _describe(figures, assessment.naming, names)
     stored = {name: None if math.isnan(value) else value for name, value in figures.items()}
     write_text(folder / "metrics.json", json.dumps(stored, indent=2) + "\n")
     return figures

@@ -1,10 +1,12 @@
 """Turn the head's scores into probabilities that mean what they say."""
 
+from collections.abc import Callable, Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy, nll_loss
 
-_PULL = 1.0  # towards no change, as strong as one pill: a held-out set without mistakes must not yield certainty
+_PULL = 1.0  # towards zero, as strong as one pill: a held-out set without mistakes must not yield certainty
 
 
 class Calibration(nn.Module):
@@ -22,20 +24,32 @@ class Calibration(nn.Module):
 
     def fit(self, objectness: Tensor, logits: Tensor, appearance: Tensor, truth: Tensor) -> None:
         """To uncalibrated candidates from held-out photos. `truth` (n,) is a class, or negative for no pill."""
-        shifts, is_pill = torch.zeros(4, dtype=torch.float64, requires_grad=True), truth >= 0
-        optimizer = torch.optim.LBFGS([shifts], max_iter=100, line_search_fn="strong_wolfe")
+        shifts, is_pill = torch.zeros(4, dtype=torch.float64), truth >= 0
 
-        def loss() -> Tensor:
-            optimizer.zero_grad()
+        def error() -> Tensor:
             exists, *names = _calibrated(shifts, objectness.double(), logits.double(), appearance.double())
-            total = _PULL * shifts.square().sum() + binary_cross_entropy(exists, is_pill.double(), reduction="sum")
+            total = binary_cross_entropy(exists, is_pill.double(), reduction="sum")
             for probabilities in names:
                 total = total + nll_loss((probabilities[is_pill] + 1e-6).log(), truth[is_pill], reduction="sum")
-            total.backward()
             return total
 
-        optimizer.step(loss)
+        minimise(error, [shifts])
         self.shifts.copy_(shifts.detach())
+
+
+def minimise(error: Callable[[], Tensor], unknowns: Sequence[Tensor]) -> None:
+    """Set a few numbers so that an error, summed over pills, is least. They start from zero, whatever they were."""
+    for unknown in unknowns:
+        nn.init.zeros_(unknown.requires_grad_())
+    optimizer = torch.optim.LBFGS(unknowns, max_iter=50, tolerance_change=1e-5, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        total = error() + _PULL * torch.cat(list(unknowns)).square().sum()
+        total.backward(inputs=unknowns)
+        return total
+
+    optimizer.step(loss)
 
 
 def _calibrated(

@@ -1,45 +1,77 @@
-"""Calibrate a trained checkpoint's confidences on the validation photos."""
+"""Fit the head's few scalars on held-out photos. On its training photos it makes too few mistakes to learn them."""
 
 import logging
 from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
 import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torchvision.ops import box_iou
 
+from pgp.datasets.batches import validation_batches
+from pgp.datasets.holdout import LEAST_PILLS
 from pgp.datasets.photo_set import PhotoSet
-from pgp.evaluation.matching import match
-from pgp.evaluation.predictions import find_all
-from pgp.head.pill_head import PillHead
+from pgp.evaluation.matching import UNMATCHED, match
+from pgp.head.calibration import minimise
+from pgp.head.padding import Padding
+from pgp.head.pill_head import Nodes, PillHead
 from pgp.inference.options import DetectOptions
 from pgp.models.checkpoint import Checkpoint
-from pgp.models.runner import Selection
-from pgp.models.torch_runner import TorchRunner, place
-from yolov5.boxes import iou
+from pgp.models.torch_runner import place, run_network
+from yolov5.model import Model
+from yolov5.nms import Thresholds
 
 log = logging.getLogger(__name__)
 
-LEAST_PILLS = 300  # fewer would not show how often the model errs
-_SELECTION = Selection(0.05, DetectOptions.iou_thres, DetectOptions.max_det)
+_CANDIDATES = Thresholds.of(0.05, DetectOptions.iou_thres, DetectOptions.max_det)
 
 
-def calibrated(checkpoint: Checkpoint, photos: PhotoSet, device: torch.device, batch_size: int) -> Checkpoint:
-    """Plain models keep YOLOv5's scores."""
+class Candidates(NamedTuple):
+    nodes: Nodes
+    padding: Padding
+    truth: Tensor  # a class, or negative for no pill
+
+
+def calibrated(checkpoint: Checkpoint, photos: PhotoSet, device: torch.device) -> Checkpoint:
     model = place(checkpoint.model(), device)
-    if not isinstance(model.head, PillHead):
+    candidates = find_candidates(model, photos)
+    if (candidates.truth >= 0).sum() < LEAST_PILLS / 2:
+        log.info("Confidences are not calibrated: too few of the held-out pills are found")
         return checkpoint
-    if len(photos.box_sizes()) < LEAST_PILLS:
-        log.info(f"Confidences are not calibrated: that takes {LEAST_PILLS} validation pills")
-        return checkpoint
-    model.head.calibration.shifts.zero_()
-    runner, rows = TorchRunner(model, checkpoint.card), []
-    for example, found in find_all(lambda b: runner(b.images.numpy(), _SELECTION), photos, model.stride, batch_size):
-        order = np.argsort(-found.objectness)
-        truth = np.append(example.photo.classes, -1)[match(iou(found.boxes[order], example.photo.boxes), 0.5)]
-        rows.append([*(field[order] for field in found[1:]), truth])
-    objectness, final, appearance, classes = (torch.from_numpy(np.concatenate(c)) for c in zip(*rows, strict=True))
-    if (classes >= 0).sum() < LEAST_PILLS / 2:
-        log.info("Confidences are not calibrated: too few of the validation pills are found")
-        return checkpoint
-    model.head.calibration.fit(objectness, (final + 1e-30).log(), (appearance + 1e-30).log(), classes)
-    log.info(f"Confidences are calibrated on {len(photos):,} validation photos")
+    head = model.cpu().head
+    assert isinstance(head, PillHead)
+    calibrate(head, candidates)
     return replace(checkpoint, weights=model.state_dict())
+
+
+@torch.no_grad()
+def find_candidates(model: Model, photos: PhotoSet) -> Candidates:
+    """On the CPU, whatever the model's device."""
+    head, seen, truths = model.head, [], []
+    assert isinstance(head, PillHead)
+    for (images, targets), *_ in validation_batches(photos, 1, model.stride):
+        outputs = run_network(model, images, None)
+        nodes = head.look(outputs, *head.candidates(outputs, _CANDIDATES))
+        nodes = Nodes(*(field[nodes.objectness.argsort(descending=True)].cpu() for field in nodes))
+        seen.append(nodes)
+        pills = match(box_iou(nodes.boxes, targets.boxes).numpy(), 0.5)
+        truths.append(torch.cat([targets.classes, torch.tensor([UNMATCHED])])[pills])
+    photo = torch.repeat_interleave(torch.tensor([len(truth) for truth in truths]))
+    return Candidates(Nodes(*map(torch.cat, zip(*seen, strict=True))), Padding(photo, len(seen)), torch.cat(truths))
+
+
+def calibrate(head: PillHead, candidates: Candidates) -> None:
+    """First how far the messages are to be trusted, and then the confidences."""
+    nodes, padding, truth = candidates
+    if head.fusion.messages is not None:
+        trust, sharpness = head.fusion.messages.trust, torch.zeros(1)
+
+        def naming_error() -> Tensor:
+            logits = sharpness.exp() * head.reason(nodes, padding)[0]
+            return cross_entropy(logits, truth, ignore_index=UNMATCHED, reduction="sum")
+
+        minimise(naming_error, [trust, sharpness])
+    with torch.no_grad():
+        logits, _ = head.reason(nodes, padding)
+    head.calibration.fit(nodes.objectness, logits, nodes.logits, truth)

@@ -10,6 +10,7 @@ import torch
 
 from pgp.datasets.batches import TrainingBatches
 from pgp.datasets.config import DataConfig, load_data_config
+from pgp.datasets.holdout import LEAST_PILLS, hold_out_for_calibration
 from pgp.datasets.photo_set import PhotoSet
 from pgp.datasets.splits import read_split
 from pgp.devices import choose_device, half_precision
@@ -17,6 +18,7 @@ from pgp.errors import UserError
 from pgp.evaluation.command import evaluate, read_scored_photos
 from pgp.evaluation.options import ValOptions
 from pgp.files import new_run_folder
+from pgp.head.pill_head import PillHead
 from pgp.machine import keep_freed_memory
 from pgp.models import export
 from pgp.models.card import ModelCard
@@ -51,6 +53,7 @@ class Setup:
     data: DataConfig
     train: PhotoSet
     val: PhotoSet | None  # only the leader validates
+    held_out: PhotoSet | None  # and calibrates
 
 
 def run(options: TrainOptions) -> RunFolder:
@@ -106,9 +109,14 @@ def _prepare(options: TrainOptions, resumed: Checkpoint | None, device: torch.de
     size, _ = input_size([options.imgsz], model.stride)
 
     log.info(f"Data: {data.root}")
-    labels = read_split(data, "train")
+    # Plain models keep YOLOv5's scores, and so need no photos to calibrate on.
+    most_held = options.holdout if isinstance(model.head, PillHead) else 0
+    labels, held = hold_out_for_calibration(read_split(data, "train"), most_held)
     val = read_scored_photos(data, "val", size, options.cache) if team.leads else None
     train = PhotoSet(labels, "train", size, options.cache)
+    held_out = PhotoSet(held, "calibration", size, options.cache) if held and team.leads else None
+    if most_held and not held:
+        log.info(f"Confidences will not be calibrated: that takes {LEAST_PILLS} pills that training can spare")
     if val and (shared := train.shared_with(val)):
         log.warning(f"{shared:,} validation photos are training photos too, so the scores will be too high")
     if not resumed:
@@ -119,7 +127,7 @@ def _prepare(options: TrainOptions, resumed: Checkpoint | None, device: torch.de
         )
     dtype = None if options.noamp else half_precision(device, training=True)
     objective = DetectionObjective(place(model, device), hyp, size, dtype)
-    return Setup(objective, spec, ModelCard(data.names, [size, size], model.stride), data, train, val)
+    return Setup(objective, spec, ModelCard(data.names, [size, size], model.stride), data, train, val, held_out)
 
 
 def _begin(folder: RunFolder, setup: Setup, batches: TrainingBatches) -> None:
@@ -132,7 +140,7 @@ def _begin(folder: RunFolder, setup: Setup, batches: TrainingBatches) -> None:
     if not trainer.history:
         folder.clear_earlier_results()
     folder.save_settings()
-    for photos in filter(None, (setup.train, setup.val)):
+    for photos in filter(None, (setup.train, setup.val, setup.held_out)):
         photos.list_left_out(folder.path)
     if not options.noplots:
         from .plots import plot_training_data  # matplotlib is slow to import
@@ -152,9 +160,12 @@ def _finish(folder: RunFolder, setup: Setup) -> None:
         log.info(f"Stopped early: no better score in the {options.patience} epochs since epoch {trainer.best_epoch}")
     device = setup.objective.model.head.anchors.device
     # There is no best.pt if a resumed run was cut short by --epochs, or if its last.pt was moved alone.
-    has_best = trainer.best_epoch is not None and folder.best.exists()
-    best = load_checkpoint(folder.best) if has_best else folder.averaged()
-    calibrated(best, setup.val, device, options.batch_size // trainer.team.size).save(folder.best)
+    if trainer.best_epoch is None or not folder.best.exists():
+        folder.averaged().save(folder.best)
+    if setup.held_out:
+        log.info(f"Calibrating on {len(setup.held_out):,} photos that were kept out of training")
+        for path in filter(Path.exists, (folder.best, folder.last)):
+            calibrated(load_checkpoint(path), setup.held_out, device).save(path)
     export.run(ExportOptions(weights=str(folder.best)))
     if not options.noplots:
         from .plots import plot_history

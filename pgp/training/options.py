@@ -34,6 +34,7 @@ class TrainOptions(RunOptions):
     freeze: list[int] | None = flag(
         None, "the first N layers (10: the backbone), or several by index", within=at_least(0), nargs="+", type=int
     )
+    holdout: int = flag(1000, "training pills to keep out and calibrate on; 0 trains on all", within=at_least(0))
     save_period: int = flag(-1, "also keep epochN.pt every so many epochs")
     noval: bool = flag(False, "validate only after the last epoch")
     noplots: bool = flag(False, "draw no figures")

@@ -36,11 +36,15 @@ class RunFolder:
         return self.path / "weights/best.pt"
 
     @property
+    def last(self) -> Path:
+        return self.path / "weights/last.pt"
+
+    @property
     def is_complete(self) -> bool:
         """Whether the last epoch has been trained, and the export made since."""
-        exported, last = self.best.with_suffix(".onnx"), self.best.with_name("last.pt")
-        both_exist = exported.exists() and last.exists()
-        return self.trainer.finished and both_exist and exported.stat().st_mtime >= last.stat().st_mtime
+        exported = self.best.with_suffix(".onnx")
+        both_exist = exported.exists() and self.last.exists()
+        return self.trainer.finished and both_exist and exported.stat().st_mtime >= self.last.stat().st_mtime
 
     def clear_earlier_results(self) -> None:
         """A new run in a used folder must not seem to have the old one's scores or export."""
@@ -69,7 +73,7 @@ class RunFolder:
         if trainer.options.save_period > 0 and epoch % trainer.options.save_period == 0:
             resumable.save(self.best.with_name(f"epoch{epoch}.pt"))
         write_text(self.path / "results.csv", _table(trainer.history))
-        resumable.save(self.best.with_name("last.pt"))
+        resumable.save(self.last)
 
 
 def _table(history: list[Row]) -> str:

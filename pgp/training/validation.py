@@ -8,7 +8,7 @@ import torch
 from pgp.datasets.batches import Batch
 from pgp.datasets.photo_set import PhotoSet
 from pgp.evaluation.options import ValOptions
-from pgp.evaluation.predictions import predict
+from pgp.evaluation.predictions import find_all, to_prediction
 from pgp.evaluation.scores import score
 from pgp.models.card import ModelCard
 from pgp.models.runner import Found, Selection
@@ -35,7 +35,8 @@ def validate(photos: PhotoSet | None, card: ModelCard, batch_size: int, objectiv
         losses.update({name: share * float(loss) for name, loss in objective.losses(outputs, batch.targets).items()})
         return runner.select(outputs, _SELECTION)
 
-    overall = score(predict(find, photos, card.stride, batch_size, _SELECTION), len(card.names)).overall
+    predictions = [to_prediction(*pair, _SELECTION) for pair in find_all(find, photos, card.stride, batch_size)]
+    overall = score(predictions, len(card.names)).overall
     log.info(
         f"  val  P {overall.precision:.3f}  R {overall.recall:.3f}  mAP50 {overall.ap50:.3f}  mAP50-95 {overall.ap:.3f}"
     )
