@@ -47,7 +47,7 @@ class FrozenDetector:
         self.head: PillHead = model.head
 
         train, held = hold_out_for_calibration(read_split(config, "train"), TrainOptions.holdout)
-        self.held_out = find_candidates(model, PhotoSet(held, "calibration", size, "auto")) if held else None
+        self.held_out = find_candidates(model, PhotoSet(held, "calibration", size, "auto"), 16) if held else None
         batches = TrainingBatches(PhotoSet(train, "train", size, "auto"), _HYP, 16, seed=99)  # not the run's own
         self.training: list[tuple[Nodes, Samples]] = []
         for images, targets in (batch for epoch in range(_EPOCHS) for batch in batches.epoch(epoch)):

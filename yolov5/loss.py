@@ -9,13 +9,21 @@ from .assign import Positives, Targets
 from .head import AnchorHead, AnchorOutputs
 from .hyperparameters import Hyperparameters
 
+_LEAST_SIDE = 0.01  # pixels
+
+
+def box_errors(predicted: Tensor, true: Tensor) -> Tensor:
+    """1 - CIoU. An untrained network can predict a box with no height, whose aspect ratio has no gradient."""
+    near, far = predicted.chunk(2, -1)
+    return complete_box_iou_loss(torch.cat([near, far.maximum(near + _LEAST_SIDE)], -1), true)
+
 
 def locating_losses(
     head: AnchorHead, outputs: AnchorOutputs, targets: Targets, positives: Positives, hyp: Hyperparameters, size: int
 ) -> dict[str, Tensor]:
     """`box`: 1 - CIoU at positives. `obj`: objectness everywhere, against that CIoU. `size` is the training size."""
     levels, shapes = head.anchors.shape[:2]
-    errors = complete_box_iou_loss(outputs.boxes[positives.image, positives.anchor], targets.boxes[positives.target])
+    errors = box_errors(outputs.boxes[positives.image, positives.anchor], targets.boxes[positives.target])
     wanted = torch.zeros_like(outputs.objectness)
     place = positives.image * wanted.shape[1] + positives.anchor
     wanted.view(-1).scatter_reduce_(0, place, 1 - errors.detach(), "amax")  # objects may share an anchor

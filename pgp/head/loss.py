@@ -5,12 +5,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from torchvision.ops import box_iou, complete_box_iou_loss
+from torchvision.ops import box_iou
 
 from pgp.datasets.records import UNNAMED
 from yolov5.assign import Positives, Targets
 from yolov5.head import AnchorOutputs
 from yolov5.hyperparameters import Hyperparameters
+from yolov5.loss import box_errors
 from yolov5.nms import Thresholds
 
 from .aux_loss import aux_loss, neighbour_sets
@@ -57,12 +58,12 @@ def sample_losses(head: PillHead, seen: Nodes, samples: Samples, hyp: Hyperparam
 
     nearest, furthest = neighbour_sets(head.fusion.priors.cooccurrence)
     aux = aux_loss(padding.pad(nodes.logits), padding.pad(classes), padding.pad(real), nearest, furthest)
-    box_errors = complete_box_iou_loss(boxes[real], samples.true_box[chosen[real]])
+    misplacement = box_errors(boxes[real], samples.true_box[chosen[real]])
     class_gain = _CLASS_GAIN * hyp.cls
     return {
         "cls": class_gain * (_class_error(seen.logits, samples.truth) + _mean(doubts)),
         "aux": class_gain * head.config.aux_loss * aux,
-        "fusion": class_gain * _class_error(logits, classes) + hyp.box * _mean(box_errors),
+        "fusion": class_gain * _class_error(logits, classes) + hyp.box * _mean(misplacement),
     }
 
 
@@ -92,7 +93,7 @@ def choose_samples(head: PillHead, outputs: AnchorOutputs, targets: Targets, pos
 def _rank_within_pill(outputs: AnchorOutputs, targets: Targets, positives: Positives) -> Tensor:
     """Each positive's place among those of its pill. Objectness alone would favour an anchor that boxes a neighbour."""
     at = positives.image, positives.anchor
-    fit = (1 - complete_box_iou_loss(outputs.boxes[at], targets.boxes[positives.target])).clamp(min=1e-3)
+    fit = (1 - box_errors(outputs.boxes[at], targets.boxes[positives.target])).clamp(min=1e-3)
     order = (outputs.objectness[at].sigmoid() * fit**4).argsort(descending=True, stable=True)
     pill, by_pill = positives.target[order].sort(stable=True)
     rank = torch.arange(len(pill), device=pill.device) - torch.searchsorted(pill, pill)

@@ -33,9 +33,9 @@ class Candidates(NamedTuple):
     truth: Tensor  # a class, or negative for no pill
 
 
-def calibrated(checkpoint: Checkpoint, photos: PhotoSet, device: torch.device) -> Checkpoint:
+def calibrated(checkpoint: Checkpoint, photos: PhotoSet, device: torch.device, batch_size: int) -> Checkpoint:
     model = place(checkpoint.model(), device)
-    candidates = find_candidates(model, photos)
+    candidates = find_candidates(model, photos, batch_size)
     if (candidates.truth >= 0).sum() < LEAST_PILLS / 2:
         log.info("Confidences are not calibrated: too few of the held-out pills are found")
         return checkpoint
@@ -46,17 +46,19 @@ def calibrated(checkpoint: Checkpoint, photos: PhotoSet, device: torch.device) -
 
 
 @torch.no_grad()
-def find_candidates(model: Model, photos: PhotoSet) -> Candidates:
+def find_candidates(model: Model, photos: PhotoSet, batch_size: int) -> Candidates:
     """On the CPU, whatever the model's device."""
     head, seen, truths = model.head, [], []
     assert isinstance(head, PillHead)
-    for (images, targets), *_ in validation_batches(photos, 1, model.stride):
+    for (images, targets), *_ in validation_batches(photos, batch_size, model.stride):
         outputs = run_network(model, images, None)
-        nodes = head.look(outputs, *head.candidates(outputs, _CANDIDATES))
-        nodes = Nodes(*(field[nodes.objectness.argsort(descending=True)].cpu() for field in nodes))
-        seen.append(nodes)
-        pills = match(box_iou(nodes.boxes, targets.boxes).numpy(), 0.5)
-        truths.append(torch.cat([targets.classes, torch.tensor([UNMATCHED])])[pills])
+        image, anchor = head.candidates(outputs, _CANDIDATES)
+        nodes = head.look(outputs, image, anchor)
+        for index in range(len(images)):
+            seen.append(Nodes(*(field[image == index].cpu() for field in nodes)))
+            labelled = targets.image == index
+            pills = match(box_iou(seen[-1].boxes, targets.boxes[labelled]).numpy(), 0.5)
+            truths.append(torch.cat([targets.classes[labelled], torch.tensor([UNMATCHED])])[pills])
     photo = torch.repeat_interleave(torch.tensor([len(truth) for truth in truths]))
     return Candidates(Nodes(*map(torch.cat, zip(*seen, strict=True))), Padding(photo, len(seen)), torch.cat(truths))
 

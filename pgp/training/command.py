@@ -164,8 +164,9 @@ def _finish(folder: RunFolder, setup: Setup) -> None:
         folder.averaged().save(folder.best)
     if setup.held_out:
         log.info(f"Calibrating on {len(setup.held_out):,} photos that were kept out of training")
+        batch_size = options.batch_size // trainer.team.size
         for path in filter(Path.exists, (folder.best, folder.last)):
-            calibrated(load_checkpoint(path), setup.held_out, device).save(path)
+            calibrated(load_checkpoint(path), setup.held_out, device, batch_size).save(path)
     export.run(ExportOptions(weights=str(folder.best)))
     if not options.noplots:
         from .plots import plot_history

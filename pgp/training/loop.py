@@ -126,18 +126,24 @@ class Trainer(Generic[Network]):
             self.scaler.scale(terms.sum() * self.options.batch_size).backward()
         values = dict(zip(losses, terms.tolist(), strict=True))
         if broken := [name for name, value in values.items() if not math.isfinite(value)]:
-            raise UserError(
-                f"In epoch {epoch} the {' and '.join(broken)} loss is no longer finite ({_listed(values)}). "
-                "Training has stopped, and last.pt is as the last whole epoch left it. Try --noamp, or a lower lr0."
-            )
+            raise _not_finite(f"{' and '.join(broken)} loss", epoch, values)
         if steps:
             self.scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.objective.parameters(), _MOST_GRADIENT_NORM)
+            norm = nn.utils.clip_grad_norm_(self.objective.parameters(), _MOST_GRADIENT_NORM)
+            if not self.scaler.is_enabled() and not norm.isfinite():  # the scaler expects this, and skips the step
+                raise _not_finite("gradient", epoch, values)
             self.scaler.step(self.optimizer)
             self.scaler.update()
             self.optimizer.zero_grad()
             self.average.update()
         return values
+
+
+def _not_finite(what: str, epoch: int, losses: Row) -> UserError:
+    return UserError(
+        f"In epoch {epoch} the {what} is no longer finite ({_listed(losses)}). "
+        "Training has stopped, and last.pt is as the last whole epoch left it. Try --noamp, or a lower lr0."
+    )
 
 
 def _listed(losses: Row) -> str:

@@ -104,6 +104,14 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_is_named(quick, monkeypatch
         cli.run("train", epochs=1, **quick)
 
 
+def test_a_gradient_that_is_not_finite_never_reaches_a_checkpoint(quick, monkeypatch):
+    losses = DetectionObjective.losses
+    monkeypatch.setattr(DetectionObjective, "losses", lambda *a: {"obj": (0 * losses(*a)["obj"]).sqrt()})
+    with pytest.raises(UserError, match="the gradient is no longer finite"):
+        cli.run("train", epochs=1, **quick | {"batch_size": 8})
+    assert not list(Path().rglob("*.pt"))
+
+
 def test_frozen_layers_keep_their_weights(quick):
     start = cli.run("train", epochs=1, **quick).best
     tuned = cli.run("train", epochs=2, freeze=10, noamp=True, **quick | {"cfg": "", "weights": start})

@@ -9,7 +9,7 @@ from yolov5.assign import Targets, assign
 from yolov5.autoanchor import refit_anchors
 from yolov5.ema import MovingAverage
 from yolov5.head import Detect
-from yolov5.loss import class_loss, locating_losses
+from yolov5.loss import box_errors, class_loss, locating_losses
 from yolov5.optimizer import Schedule, build_optimizer
 
 HYP = load_recipe("hyp.scratch-low.yaml")
@@ -41,6 +41,13 @@ def test_positives_are_the_centre_cell_and_its_nearer_neighbours(centre, cells):
     x, y = centre
     positives = assign(head, outputs, one_target([x - 8, y - 8, x + 8, y + 8]), tolerance=4)
     assert sorted(positives.anchor.tolist()) == sorted(row * 8 + column for column, row in cells)
+
+
+@pytest.mark.parametrize("box", [[50.0, 50, 60, 50], [50.0, 50, 50, 60], [8000.0, 8000, 8000, 8000]])
+def test_a_collapsed_box_has_a_finite_gradient(box):
+    predicted = torch.tensor([box], requires_grad=True)
+    box_errors(predicted, torch.tensor([[40.0, 40, 70, 70]])).sum().backward()
+    assert predicted.grad.isfinite().all()
 
 
 def test_an_anchor_four_times_too_small_does_not_match():
