@@ -13,6 +13,7 @@ from .evaluation.options import ValOptions
 from .explaining.options import ExplainOptions
 from .flags import Options
 from .inference.options import DetectOptions
+from .machine import yield_idle_threads
 from .models.options import ExportOptions
 from .priors.options import GraphsOptions
 from .training.options import TrainOptions
@@ -55,6 +56,7 @@ def run(verb: str, **flags: Any) -> Any:
     options = COMMANDS[verb].options.of(flags)
     if getattr(options, "save_conf", False) and not getattr(options, "save_txt", False):
         log.warning("--save-conf adds a column to the files of --save-txt, and does nothing without it")
+    yield_idle_threads()
     try:
         return import_module(COMMANDS[verb].module).run(options)
     except ModuleNotFoundError as error:

@@ -42,6 +42,15 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_ARENA_MAX, 1)  # threads' own arenas would still be unmapped
 
 
+def yield_idle_threads() -> None:
+    """torch's threads spin while they wait. Beside one other busy program, that makes a photo sixty times slower.
+
+    It must be called before torch is imported.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+
+
 def _processes() -> int:
     """How many torchrun started on this machine."""
     return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
