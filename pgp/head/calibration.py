@@ -45,7 +45,7 @@ def minimise(error: Callable[[], Tensor], unknowns: Sequence[Tensor]) -> None:
 
     def loss() -> Tensor:
         optimizer.zero_grad()
-        total = error() + _PULL * torch.cat(list(unknowns)).square().sum()
+        total = error() + _PULL * sum(unknown.square().sum() for unknown in unknowns)
         total.backward(inputs=unknowns)
         return total
 

@@ -68,7 +68,8 @@ def _prescription_lift(priors: Priors) -> Tensor:
     """P(b is prescribed | a is) / P(b is prescribed), for row a and column b."""
     counts = (priors.together * torch.eye(len(priors.together), device=priors.together.device)).sum(1)
     chance = (counts + 0.5) / (priors.prescriptions + 1)
-    return (priors.together + _PRIOR_PRESCRIPTIONS * chance) / ((counts[:, None] + _PRIOR_PRESCRIPTIONS) * chance)
+    padding = _PRIOR_PRESCRIPTIONS * priors.log_smoothing.exp()
+    return (priors.together + padding * chance) / ((counts[:, None] + padding) * chance)
 
 
 def _diagnosis_lift(priors: Priors) -> Tensor:

@@ -67,13 +67,13 @@ def calibrate(head: PillHead, candidates: Candidates) -> None:
     """First how far the messages are to be trusted, and then the confidences."""
     nodes, padding, truth = candidates
     if head.fusion.messages is not None:
-        trust, sharpness = head.fusion.messages.trust, torch.zeros(1)
+        sharpness = torch.zeros(())
 
         def naming_error() -> Tensor:
             logits = sharpness.exp() * head.reason(nodes, padding)[0]
             return cross_entropy(logits, truth, ignore_index=UNMATCHED, reduction="sum")
 
-        minimise(naming_error, [trust, sharpness])
+        minimise(naming_error, [head.fusion.messages.trust, head.fusion.priors.log_smoothing, sharpness])
     with torch.no_grad():
         logits, _ = head.reason(nodes, padding)
     head.calibration.fit(nodes.objectness, logits, nodes.logits, truth)
