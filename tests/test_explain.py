@@ -30,6 +30,12 @@ HEXINVON, ALPHA = Candidate(0, "Hexinvon", 0.9), Candidate(1, "Alpha", 0.6)
         ),
         (ALPHA, [("Livolin", 0, 0, 0.9)], "Hexinvon rather than Alpha: it lies with Livolin."),
         (ALPHA, [("Livolin", 0.1, 0, 0)], "Hexinvon rather than Alpha: a close call, with no single reason."),
+        (
+            Candidate(0, "Hexinvon", 0.999),
+            [("Livolin", -2, 0, 0), ("Avarino", -1.5, -2, 0)],
+            "Hexinvon, by its appearance (99% alone, 90% with the graphs); "
+            "but Alpha goes better with Livolin, and its size is odd beside Avarino.",
+        ),
         (Candidate(0, "Hexinvon", 0.8), [], "Hexinvon, by its appearance (80% alone, 90% with the graphs)."),
     ],
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from pgp.inference.results import Candidate
 
-_WORTH_SAYING = 0.2  # in log odds
+_WORTH_SAYING, _WORTH_DOUBTING = 0.2, -1.0  # in log odds
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,12 @@ class Explanation:
 
     def sentence(self) -> str:
         name, reasons = self.after[0].name, ", and ".join(self._reasons())
+        but = f"; but {doubts}" if (doubts := ", and ".join(self._doubts())) else ""
         if self.renamed:
-            return f"{name} rather than {self.rival}: {reasons or 'a close call, with no single reason'}."
-        surety = f"{self.before[0].confidence:.0%} alone, {self.after[0].confidence:.0%} with the graphs"
-        return f"{name}, by its appearance ({surety}){f'; also {reasons}' if reasons else ''}."
+            return f"{name} rather than {self.rival}: {reasons or 'a close call, with no single reason'}{but}."
+        alone, together = (min(best[0].confidence, 0.99) for best in (self.before, self.after))  # never "100%"
+        surety = f"{alone:.0%} alone, {together:.0%} with the graphs"
+        return f"{name}, by its appearance ({surety}){f'; also {reasons}' if reasons else ''}{but}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -69,3 +71,12 @@ class Explanation:
         if self.renamed and not reasons and needed.edge_mask > 0.5:
             reasons.append(f"it lies with {needed.name}")
         return reasons
+
+    def _doubts(self) -> list[str]:
+        """What speaks for the rival."""
+        doubts = []
+        if company := [other for other in self.neighbours if other.prescription < _WORTH_DOUBTING]:
+            doubts.append(f"{self.rival} goes better with {min(company, key=lambda other: other.prescription).name}")
+        if rulers := [other for other in self.neighbours if other.size < _WORTH_DOUBTING]:
+            doubts.append(f"its size is odd beside {min(rulers, key=lambda other: other.size).name}")
+        return doubts
