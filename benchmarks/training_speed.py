@@ -1,4 +1,4 @@
-"""train.py with pgp-yolov5n against YOLOv5n: on cached images, on 12 MP photos, and to the peer's long-run mAP."""
+"""train.py with pgp-yolov5n against YOLOv5n: on cached images, and on 12 MP photos at default flags."""
 
 import contextlib
 import io
@@ -10,44 +10,37 @@ import yaml
 
 from pgp import cli
 
-from .side_by_side import Command, absolute, compare, copies, ours, peer, peer_parser
-
-CASES = ("cached", "large", "long")
+from .side_by_side import absolute, compare, copies, ours, peer, peer_parser
 
 
 def main() -> None:
     parser = peer_parser(__doc__)
     parser.add_argument("--data", type=absolute, required=True, help="a YOLO-format set's folder, such as palms")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         common = ["--weights", args.coco, "--noplots", "--project", scratch, "--exist-ok"]
-        our_run = ours("train.py", "--cfg", "pgp-yolov5n.yaml", "--name", "pgpnet", "--noval", *common)
-        peer_run = peer(args.peer, scratch, "-m", "yolov5.train", "--name", "YOLOv5n", *common)
-        data = writable_copy(args.data, scratch / "data")
+        our_run = ours("train.py", "--cfg", "pgp-yolov5n.yaml", "--noval", *common)
+        peer_run = peer(args.peer, scratch, "-m", "yolov5.train", *common)
 
-        def race(title: str, data: Path, our_flags: dict[str, Command], peer_flags: Command, *shared: object) -> None:
-            commands = {name: [*our_run, "--data", data, *flags, *shared] for name, flags in our_flags.items()}
-            commands["YOLOv5n"] = [*peer_run, "--data", with_one_validation_photo(data), *peer_flags, *shared]
-            compare(title, commands, args.repeats, scratch)
+        data, cached = writable_copy(args.data, scratch / "cached"), ["--img", 416, "--epochs", 20, "--cache", "ram"]
+        commands = {
+            "pgpnet": [*our_run, "--data", data, *cached],
+            "pgpnet --noamp": [*our_run, "--data", data, *cached, "--noamp"],
+            "pgpnet, 5 epochs": [*our_run, "--data", data, "--img", 416, "--epochs", 5, "--name", "short"],
+            "YOLOv5n": [*peer_run, "--data", with_one_validation_photo(data), *cached],
+        }
+        compare("Cached images, 20 epochs at 416 px", commands, args.repeats, scratch)
+        with contextlib.redirect_stdout(io.StringIO()):
+            short = cli.run("val", data=data, weights=scratch / "short/weights/last.pt", project=scratch, noplots=True)
+        print(f"  The 5 epochs reach mAP {100 * short['mAP']:.1f}", flush=True)
 
-        if "cached" in args.cases:
-            flags = ["--img", 416, "--epochs", 20, "--cache", "ram"]
-            race("Cached images, 20 epochs at 416 px", data, {"pgpnet": [], "pgpnet --noamp": ["--noamp"]}, [], *flags)
-
-        if "large" in args.cases:
-            large = large_photo_set(args.photos, scratch / "large")
-            race("12 MP photos, 5 epochs at default flags", large, {"pgpnet": []}, [], "--epochs", 5)
-
-        if "long" in args.cases:
-            title = "Our 10 epochs against the peer's 100, at 416 px"
-            race(title, data, {"pgpnet": ["--epochs", 10]}, ["--epochs", 100], "--img", 416)
-            for name in ("pgpnet", "YOLOv5n"):
-                with contextlib.redirect_stdout(io.StringIO()):
-                    last = scratch / name / "weights/last.pt"
-                    figures = cli.run("val", data=data, weights=last, img=416, project=scratch, noplots=True)
-                print(f"  {name:24}mAP {100 * figures['mAP']:.1f}")
+        data = large_photo_set(args.photos, scratch / "large")
+        commands = {
+            "pgpnet": [*our_run, "--data", data, "--epochs", 5],
+            "YOLOv5n": [*peer_run, "--data", with_one_validation_photo(data), "--epochs", 5],
+        }
+        compare("12 MP photos, 5 epochs at default flags", commands, args.repeats, scratch)
 
 
 def writable_copy(data: Path, root: Path) -> Path:

@@ -68,8 +68,11 @@ class Fusion(nn.Module):
         joined = features
         if self.transformer is not None:
             graphs = torch.stack([self._graph(kind, features, probabilities) for kind in self.kinds], 1)
-            weights = edges if edge_weights is None else edges * edge_weights
-            context = self.transformer(graphs * weights[:, None], probabilities @ class_weights)
+            # Each graph's rows sum to 1, or eq. 1's small weights would be lost among the others.
+            graphs = nn.functional.normalize(graphs * edges[:, None], p=1, dim=-1, eps=1e-6)
+            if edge_weights is not None:
+                graphs = graphs * edge_weights[:, None]
+            context = self.transformer(graphs, probabilities @ class_weights)
             joined = torch.cat([features, context], -1)
         final = logits + self.rename(joined)
         if self.messages is not None:

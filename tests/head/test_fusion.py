@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -86,8 +87,23 @@ def test_the_transformer_walks_the_product_of_its_two_graphs():
     kinds = torch.cat([graphs[0], torch.eye(5)[None]])
     first, second = (torch.einsum("k,kij->ij", choice[0].softmax(0), kinds) for choice in transformer.choices)
     paths = first @ second + torch.eye(5)
-    expected = transformer.merge((paths / paths.sum(1, keepdim=True) @ transformer.gcn(attributes)).relu()).relu()
+    nodes = transformer.gcn(transformer.norm(attributes))
+    expected = transformer.merge((paths / paths.sum(1, keepdim=True) @ nodes).relu())
     torch.testing.assert_close(transformer(graphs, attributes), expected)
+
+
+def test_a_graph_of_small_weights_is_heard_as_well_as_any():
+    torch.manual_seed(0)
+    fusion, fields = Fusion(CLASSES, replace(CONFIG, messages=[])), [field[None] for field in pills(4)]
+    torch.nn.init.normal_(fusion.rename.weight)
+    graph, class_weights = torch.rand(CLASSES, CLASSES) ** 4, 0.1 * torch.randn(CLASSES, CONFIG.features)
+
+    def logits(cooccurrence):
+        fusion.priors.cooccurrence.copy_(cooccurrence)
+        return fusion(*fields, torch.ones(1, 4, dtype=torch.bool), class_weights)[0]
+
+    torch.testing.assert_close(logits(graph / 200), logits(graph), atol=1e-4, rtol=0)
+    assert (logits(graph / 200) - logits(graph.flip(0) / 200)).abs().max() > 0.01
 
 
 def test_fusion_starts_as_the_identity():
