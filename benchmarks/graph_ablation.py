@@ -3,7 +3,9 @@
 The variants are trained on the first seed's frozen detector. Run again, it goes on from the runs that it finds.
 """
 
+import contextlib
 import copy
+import sys
 from dataclasses import replace
 from typing import Any
 
@@ -70,7 +72,8 @@ def main() -> None:
     for cfg in ("yolov5n.yaml", "pgp-yolov5n.yaml"):
         print_row(f"`{cfg}`", [protocol.score(protocol.train(cfg, seed)) for seed in args.seeds])
 
-    detector = FrozenDetector(protocol.train("pgp-yolov5n.yaml", first), args.data)
+    with contextlib.redirect_stdout(sys.stderr):
+        detector = FrozenDetector(protocol.train("pgp-yolov5n.yaml", first), args.data)
     print_row("Its first seed, graphs shuffled", [detector.score(shuffled(detector.head, s)) for s in args.seeds])
     for name, variant in VARIANTS.items():
         print_row(name, [detector.score(detector.train_head(*variant, seed)) for seed in args.seeds])

@@ -77,7 +77,8 @@ class Fusion(nn.Module):
         final = logits + self.rename(joined)
         if self.messages is not None:
             measured = boxes if whole is None else boxes * whole[..., None]
-            final = final + self.messages(probabilities, measured, edges, self.priors)
+            listens = boxes.abs().sum(-1, keepdim=True) > 0  # messages to padding would be wasted work
+            final = final + self.messages(probabilities, measured, edges & listens, self.priors)
         sides = (boxes[..., 2:] - boxes[..., :2]).repeat(1, 1, 2)
         return final, boxes + sides * _MOST_REFINEMENT * (self.refine(joined) / 4).tanh()
 

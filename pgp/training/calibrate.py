@@ -25,6 +25,7 @@ from yolov5.nms import Thresholds
 log = logging.getLogger(__name__)
 
 _CANDIDATES = Thresholds.of(0.05, DetectOptions.iou_thres, DetectOptions.max_det)
+_SPARE_CANDIDATES = 8
 
 
 class Candidates(NamedTuple):
@@ -55,8 +56,9 @@ def find_candidates(model: Model, photos: PhotoSet, batch_size: int) -> Candidat
         image, anchor = head.candidates(outputs, _CANDIDATES)
         nodes = head.look(outputs, image, anchor)
         for index in range(len(images)):
-            seen.append(Nodes(*(field[image == index].cpu() for field in nodes)))
             labelled = targets.image == index
+            most = 2 * int(labelled.sum()) + _SPARE_CANDIDATES  # a weak model has hundreds, which would fill the memory
+            seen.append(Nodes(*(field[image == index][:most].cpu() for field in nodes)))
             pills = match(box_iou(seen[-1].boxes, targets.boxes[labelled]).numpy(), 0.5)
             truths.append(torch.cat([targets.classes[labelled], torch.tensor([UNMATCHED])])[pills])
     photo = torch.repeat_interleave(torch.tensor([len(truth) for truth in truths]))

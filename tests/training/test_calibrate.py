@@ -6,11 +6,14 @@ import torch
 
 from pgp import cli
 from pgp.configs import find_config, read_extended
+from pgp.datasets.config import load_data_config
+from pgp.datasets.photo_set import PhotoSet
+from pgp.datasets.splits import read_split
 from pgp.head.padding import Padding
 from pgp.head.pill_head import Nodes
 from pgp.models.build import build_model
 from pgp.models.checkpoint import load_checkpoint
-from pgp.training.calibrate import Candidates, calibrate
+from pgp.training.calibrate import Candidates, calibrate, find_candidates
 
 
 @pytest.mark.parametrize("sizes_tell", [True, False])
@@ -30,6 +33,14 @@ def test_sizes_are_trusted_only_if_they_tell_look_alikes_apart(sizes_tell):
     _, names, _ = head.calibration(sure, head.reason(nodes, padding)[0], logits)
     belief_in_truth = names[truth > 0].gather(1, truth[truth > 0, None]).mean().item()
     assert belief_in_truth == pytest.approx(1 if sizes_tell else 0.5, abs=0.05)
+
+
+def test_a_model_that_sees_pills_everywhere_costs_no_more_than_the_labels(demo):
+    model = build_model(read_extended(find_config("pgp-yolov5n.yaml")), 6, "test").eval()
+    for conv in model.head.m:
+        conv.bias.data.zero_()
+    photos = PhotoSet(read_split(load_data_config(str(demo)), "val"), "val", 128, "none")
+    assert len(find_candidates(model, photos, 8).truth) == 2 * len(photos.box_sizes()) + 8 * len(photos)
 
 
 def test_a_run_ends_calibrated_without_the_validation_photos_and_alike_after_a_kill(demo, trained, monkeypatch):
