@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import timm
+import torch
 import yaml
 
 from pgp import cli
@@ -98,3 +100,16 @@ def quick(tiny_set):
     rows = "0 0.3 0.3 0.2 0.25\n1 0.7 0.6 0.3 0.3\n2 0.2 0.8 0.2 0.2\n"
     data = tiny_set({f"photo{index}": rows for index in range(7)} | {"empty": ""}, names=("a", "b", "c"))
     return {"data": data, "cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64, "batch_size": 4, "noplots": True}
+
+
+@pytest.fixture
+def no_hub(monkeypatch):
+    """timm's `pretrained` weights are those of seed 7."""
+    create = timm.create_model
+
+    def seeded(name, pretrained=False, **options):
+        with torch.random.fork_rng():
+            torch.manual_seed(7 if pretrained else 8)
+            return create(name, **options)
+
+    monkeypatch.setattr(timm, "create_model", seeded)

@@ -17,6 +17,11 @@ def sizes(boxes: np.ndarray) -> np.ndarray:
     return boxes[:, 2:] - boxes[:, :2]
 
 
+def grown(boxes: np.ndarray, margins: float | np.ndarray) -> np.ndarray:
+    """Wider on every side: by one margin, or by an x and a y margin for each box, (n, 2)."""
+    return np.hstack([boxes[:, :2] - margins, boxes[:, 2:] + margins])
+
+
 def clip(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
     return boxes.clip(0, np.array([width, height, width, height], boxes.dtype))
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .backbones import TimmStage
 from .blocks import C3, SPPF, Concat, Conv
 from .head import BOX_AND_OBJECTNESS, AnchorHead, AnchorOutputs, Detect
 
@@ -99,8 +100,11 @@ def _layer(
         return Concat(), sum(widths), strides[0]
     if kind == "nn.Upsample":
         return nn.Upsample(*args), widths[0], strides[0] // args[1]
+    if kind == "Timm":
+        stage = TimmStage(args[0], strides[0], args[1])
+        return stage, stage.width, args[1]
     if kind not in ("Conv", "C3", "SPPF"):
-        raise ValueError(f"{kind} is not one of YOLOv5 v6 and v7's modules: Conv, C3, SPPF, Concat, nn.Upsample")
+        raise ValueError(f"{kind} is not one of the modules: Conv, C3, SPPF, Concat, nn.Upsample, Timm")
     width = math.ceil(args[0] * spec.get("width_multiple", 1) / 8) * 8
     repeats = max(round(repeats * spec.get("depth_multiple", 1)), 1) if repeats > 1 else 1
     if kind == "C3":

@@ -1,26 +1,34 @@
-"""From a model YAML to a network: plain YOLOv5 or, if it has a `pgp` section, with the PGP head."""
+"""From a model YAML to a network: plain YOLOv5, or with the head that its `pgp` or `judge` section describes."""
 
 from dataclasses import fields
 from functools import partial
 from typing import Any
 
 from pgp.errors import UserError, did_you_mean
+from pgp.finder.head import FinderHead
+from pgp.finder.judge import Judge
 from pgp.head.config import HeadConfig
 from pgp.head.pill_head import PillHead
-from yolov5.model import Model
+from yolov5.model import HeadFactory, Model
 
 
 def build_model(spec: dict[str, Any], classes: int, origin: object) -> Model:
     """`origin` is the file to name in an error."""
     try:
-        if not spec.get("pgp"):
-            return Model(spec, classes)
-        config = _head_config(spec["pgp"])
-        *neck, (levels, *detect) = spec["head"]
-        table = {**spec, "head": [*neck, [[*levels, *config.pool], *detect]]}
-        return Model(table, classes, partial(PillHead, config), levels=len(levels))
+        if spec.get("pgp"):
+            config = _head_config(spec["pgp"])
+            return _with_head(spec, classes, partial(PillHead, config), list(config.pool))
+        if spec.get("judge"):
+            the_image = -len(spec["backbone"]) - len(spec["head"])
+            return _with_head(spec, classes, partial(FinderHead, Judge(**spec["judge"])), [the_image])
+        return Model(spec, classes)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise UserError(f"{origin} is not a usable model: {error}. Compare it with pgp-yolov5s.yaml.") from None
+
+
+def _with_head(spec: dict[str, Any], classes: int, make_head: HeadFactory, further_inputs: list[int]) -> Model:
+    *neck, (levels, *detect) = spec["head"]
+    return Model({**spec, "head": [*neck, [[*levels, *further_inputs], *detect]]}, classes, make_head, len(levels))
 
 
 def _head_config(section: dict[str, Any]) -> HeadConfig:

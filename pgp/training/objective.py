@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from pgp.datasets.batches import Batch
+from pgp.finder.head import FinderHead
+from pgp.finder.loss import judging_losses
 from pgp.head.loss import naming_losses
 from pgp.head.pill_head import PillHead
 from pgp.models.torch_runner import run_network
@@ -32,4 +34,6 @@ class DetectionObjective(nn.Module):
         if isinstance(head, PillHead):
             return losses | naming_losses(head, outputs, targets, positives, self.hyp)
         zero = outputs.boxes.new_zeros(())
+        if isinstance(head, FinderHead):
+            return losses | {"aux": zero} | judging_losses(head, outputs, targets, self.hyp)
         return losses | {"cls": class_loss(head, outputs, targets, positives, self.hyp), "aux": zero, "fusion": zero}

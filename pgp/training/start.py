@@ -1,6 +1,7 @@
 """The model that a new run starts from."""
 
 import logging
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pgp.models.checkpoint import load_checkpoint
 from pgp.models.download import COCO_CHECKPOINTS, coco_checkpoint_for, fetch_coco_checkpoint
 from pgp.priors.graphs import build_graphs
 from yolov5.autoanchor import refit_anchors
+from yolov5.backbones import TimmStage
 from yolov5.hyperparameters import Hyperparameters
 from yolov5.model import Model
 
@@ -32,7 +34,8 @@ def starting_model(options: TrainOptions, hyp: Hyperparameters, classes: int) ->
     if not options.cfg and options.weights in COCO_CHECKPOINTS:
         origin = options.weights.replace(".pt", ".yaml")  # in case the download fails
     spec = read_extended(find_config(origin))
-    path = _starting_file(coco_checkpoint_for(spec) if options.weights is None else options.weights)
+    default = "" if "Timm" in str(spec.get("backbone")) else coco_checkpoint_for(spec)
+    path = _starting_file(default if options.weights is None else options.weights)
     checkpoint = load_checkpoint(path) if path else None
     inherits = checkpoint is not None and bool(options.weights) and not options.cfg
     if checkpoint and inherits:
@@ -43,12 +46,34 @@ def starting_model(options: TrainOptions, hyp: Hyperparameters, classes: int) ->
     torch.manual_seed(options.seed)
     model = build_model(spec, classes, origin)
     log.info(f"Model: {origin}, {sum(p.numel() for p in model.parameters()):,} parameters, {classes} classes")
-    if not options.cfg and not isinstance(model.head, PillHead):
+    if not options.cfg and classes > 1 and not isinstance(model.head, PillHead):
         log.warning("This is plain YOLOv5, as in --weights. For the graph head, add --cfg pgp-yolov5n.yaml (or s)")
     if checkpoint:
         copied, total = model.transfer(checkpoint.weights, anchors=inherits), len(model.state_dict())
         (log.info if copied > total / 2 else log.warning)(f"Started from {path}: {copied} of {total} tensors fit")
+    if options.weights != "":
+        _load_imagenet(model, checkpoint.weights if checkpoint else {})
     return spec, model
+
+
+def _load_imagenet(model: Model, given: Container[str]) -> None:
+    """Into each timm layer that the starting weights do not cover."""
+    stages = [
+        layer
+        for name, layer in model.named_modules()
+        if isinstance(layer, TimmStage) and not all(f"{name}.{key}" in given for key in layer.state_dict())
+    ]
+    if not stages:
+        return
+    name = stages[0].origin[0]
+    log.info(f"Starting from timm's ImageNet weights for {name}, downloaded from Hugging Face unless they are cached")
+    try:
+        for stage in stages:
+            stage.load_imagenet()
+    except (OSError, RuntimeError) as error:
+        raise UserError(
+            f"The weights of {name} could not be had: {error} To start from scratch: --weights ''"
+        ) from None
 
 
 def _starting_file(name: str | None) -> Path | None:
