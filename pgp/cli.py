@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from . import __version__
+from .composing.options import ComposeOptions, DemoOptions
 from .errors import UserError, did_you_mean
 from .evaluation.options import ValOptions
 from .explaining.options import ExplainOptions
@@ -24,6 +25,7 @@ FAILED, INTERRUPTED = 1, 130
 _TRAINING_EXTRA = {
     "torch",
     "torchvision",
+    "timm",
     "onnx",
     "networkx",
     "scipy",
@@ -41,10 +43,12 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "demo": Command(DemoOptions, "pgp.composing.demo"),
     "train": Command(TrainOptions, "pgp.training.command"),
     "val": Command(ValOptions, "pgp.evaluation.command"),
     "detect": Command(DetectOptions, "pgp.inference.command"),
     "export": Command(ExportOptions, "pgp.models.export"),
+    "compose": Command(ComposeOptions, "pgp.composing.command"),
     "explain": Command(ExplainOptions, "pgp.explaining.command"),
     "graphs": Command(GraphsOptions, "pgp.priors.command"),
 }

@@ -24,6 +24,7 @@ def at_least(least: int) -> tuple[float, float]:
 
 REQUIRED = MISSING
 FRACTION = (0, 1)
+SEEDS = (0, 2**32 - 1)
 SIZE_ALIASES = ("--img", "--img-size")
 
 

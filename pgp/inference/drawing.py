@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-_FONT = Path(__file__).with_name("fonts") / "DejaVuSans.ttf"  # it has every Vietnamese letter
+FONT = Path(__file__).with_name("fonts") / "DejaVuSans.ttf"  # it has every Vietnamese letter
+_CROWD = 12
 _GOLDEN_RATIO = 0.618034  # steps of it round the hue circle keep neighbouring ids far apart
 
 
@@ -25,9 +26,14 @@ def draw_marks(pixels: np.ndarray, marks: Iterable[Mark], thickness: int | None 
     """A copy with the marks on it. Text grows with the picture, so it is legible on a 12 MP photo too."""
     drawn = pixels.copy()
     height, width = drawn.shape[:2]
-    thickness = thickness or max(round(max(width, height) / 400), 2)
-    font_size = max(round(max(width, height) / 60), 11)
     placed = [(np.round(mark.box).astype(int).tolist(), mark.text, _colour(mark.class_id)) for mark in marks]
+    scale = max(width, height)
+    if len(placed) > _CROWD:  # marks of the usual size would hide the pills
+        scale = min(
+            scale, 14 * np.median([max(right - left, bottom - top) for (left, top, right, bottom), *_ in placed])
+        )
+    thickness = thickness or max(round(scale / 400), 2)
+    font_size = max(round(scale / 60), 11)
     for box, _, colour in placed:
         cv2.rectangle(drawn, box[:2], box[2:], colour, thickness)
     taken = np.zeros((height, width), bool)
@@ -51,7 +57,7 @@ def _colour(class_id: int) -> tuple[int, ...]:
 @lru_cache(maxsize=256)
 def _label(text: str, colour: tuple[int, ...], size: int) -> np.ndarray:
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    font = ImageFont.truetype(_FONT, size)
+    font = ImageFont.truetype(FONT, size)
     margin = size // 5
     label = Image.new("RGB", (round(font.getlength(text)) + 2 * margin, sum(font.getmetrics()) + margin), colour)
     ImageDraw.Draw(label).text((margin, margin), text, "black", font)

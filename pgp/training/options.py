@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from pgp.errors import UserError
-from pgp.flags import SIZE_ALIASES, RunOptions, at_least, flag
+from pgp.flags import SEEDS, SIZE_ALIASES, RunOptions, at_least, flag
 from yolov5.hyperparameters import OPTIMIZERS
 
 _CLOUD = "bucket entity upload_dataset bbox_interval artifact_alias".split()
@@ -27,7 +27,7 @@ class TrainOptions(RunOptions):
         "auto", "where resized photos are kept", nargs="?", const="ram", choices=["auto", "ram", "disk", "none"]
     )
     workers: int = flag(8, "the most threads or processes that prepare batches", within=at_least(0))
-    seed: int = flag(0, "of every random choice", within=(0, 2**32 - 1))
+    seed: int = flag(0, "of every random choice", within=SEEDS)
     patience: int = flag(100, "stop after this many epochs without a better score; 0 never does", within=at_least(0))
     optimizer: str | None = flag(None, "by default that of --hyp", choices=OPTIMIZERS)
     cos_lr: bool = flag(False, "decay the learning rate by a cosine, not linearly")
