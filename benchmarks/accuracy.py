@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgp import cli
+from pgp.training.options import TrainOptions
 
 Figures = Mapping[str, float]
 
@@ -27,7 +28,7 @@ class Protocol:
     img: int
     epochs: int
     project: Path
-    hyp: str = "hyp.pills.yaml"
+    hyp: str = str(TrainOptions.hyp)
 
     def train(self, cfg: str, seed: int) -> Path:
         name = f"{Path(cfg).stem}-{Path(self.hyp).stem}-{self.epochs}-epochs-seed-{seed}"

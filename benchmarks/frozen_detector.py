@@ -16,24 +16,23 @@ from pgp.datasets.splits import read_split
 from pgp.devices import half_precision
 from pgp.evaluation.assessment import assess
 from pgp.evaluation.command import read_scored_photos
-from pgp.evaluation.options import ValOptions
 from pgp.head.fusion import Fusion
 from pgp.head.loss import Samples, choose_samples, sample_losses
 from pgp.head.padding import Padding
 from pgp.head.pill_head import Nodes, PillHead
 from pgp.head.priors import Priors
 from pgp.models.checkpoint import load_checkpoint
-from pgp.models.runner import Found, Selection
+from pgp.models.runner import Found
 from pgp.models.torch_runner import place, run_network
 from pgp.training.calibrate import calibrate, find_candidates
 from pgp.training.options import TrainOptions
 from pgp.training.recipe import load_recipe
+from pgp.training.validation import SELECTION
 from yolov5.assign import assign
 from yolov5.nms import Thresholds
 
 Change = Callable[[Priors], None]
 
-_SELECTION = Selection(ValOptions.conf_thres, ValOptions.iou_thres, ValOptions.max_det)
 _HYP = load_recipe(str(TrainOptions.hyp))
 _EPOCHS, _PASSES = 3, 3  # of augmented photos that are kept, and over those for each head
 
@@ -56,7 +55,7 @@ class FrozenDetector:
             self.training.append((self.head.look(outputs, samples.image, samples.anchor), samples))
 
         self.scored = []
-        thresholds = Thresholds.of(_SELECTION.conf_thres, _SELECTION.iou_thres, _SELECTION.max_det)
+        thresholds = Thresholds.of(SELECTION.conf_thres, SELECTION.iou_thres, SELECTION.max_det)
         photos = read_scored_photos(config, "val", size, "auto")
         for batch, [example], [letterbox] in validation_batches(photos, 1, model.stride):
             outputs = run_network(model, batch.images, None)
@@ -94,7 +93,7 @@ class FrozenDetector:
             logits, boxes = head.reason(nodes, Padding(torch.zeros(len(nodes.boxes), dtype=torch.long), 1))
             scores = (field.numpy() for field in head.calibration(nodes.objectness, logits, nodes.logits))
             photos.append((example, Found(letterbox.to_photo(boxes.numpy()), *scores)))
-        return assess(photos, _SELECTION, head.classifier.out_features).figures()
+        return assess(photos, SELECTION, head.classifier.out_features).figures()
 
 
 def _classified(head: PillHead, nodes: Nodes) -> Nodes:

@@ -19,7 +19,7 @@ from .objective import DetectionObjective
 
 log = logging.getLogger(__name__)
 
-_SELECTION = Selection(ValOptions.conf_thres, ValOptions.iou_thres, ValOptions.max_det)
+SELECTION = Selection(ValOptions.conf_thres, ValOptions.iou_thres, ValOptions.max_det)
 
 
 def validate(photos: PhotoSet | None, card: ModelCard, batch_size: int, objective: DetectionObjective) -> Row:
@@ -33,9 +33,9 @@ def validate(photos: PhotoSet | None, card: ModelCard, batch_size: int, objectiv
         outputs = run_network(objective.model, batch.images, objective.dtype)
         share = len(batch.images) / len(photos)
         losses.update({name: share * float(loss) for name, loss in objective.losses(outputs, batch.targets).items()})
-        return runner.select(outputs, _SELECTION)
+        return runner.select(outputs, SELECTION)
 
-    predictions = [to_prediction(*pair, _SELECTION) for pair in find_all(find, photos, card.stride, batch_size)]
+    predictions = [to_prediction(*pair, SELECTION) for pair in find_all(find, photos, card.stride, batch_size)]
     overall = score(predictions, len(card.names)).overall
     log.info(
         f"  val  P {overall.precision:.3f}  R {overall.recall:.3f}  mAP50 {overall.ap50:.3f}  mAP50-95 {overall.ap:.3f}"
