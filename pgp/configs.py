@@ -6,10 +6,9 @@ from typing import Any
 import yaml
 
 from .errors import UserError, did_you_mean
-from .files import read_text
+from .files import bundled, read_text
 
-_PACKAGE = Path(__file__).resolve().parent
-BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"  # a wheel, or a checkout
+BUNDLED = bundled("data")
 
 
 def find_config(name: str, beside: Path = Path()) -> Path:
@@ -17,13 +16,13 @@ def find_config(name: str, beside: Path = Path()) -> Path:
     path = beside / Path(name).expanduser()
     if path.is_file():
         return path
-    bundled = {file.name: file for file in BUNDLED.rglob("*.yaml")}
+    ours = {file.name: file for file in BUNDLED.rglob("*.yaml")}
     # A mistyped path must not fall back on a bundled file; YOLOv5's usual folders may be named.
-    if Path(name).parent.as_posix() in (".", "data", "data/hyps", "data/models", "models") and path.name in bundled:
-        return bundled[path.name]
+    if Path(name).parent.as_posix() in (".", "data", "data/hyps", "data/models", "models") and path.name in ours:
+        return ours[path.name]
     if "://" in name:
         raise UserError(f"{name} is a URL. Download the file and give its path.")
-    raise UserError(f"{path} does not exist.{did_you_mean(path.name, bundled)}")
+    raise UserError(f"{path} does not exist.{did_you_mean(path.name, ours)}")
 
 
 def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:

@@ -73,6 +73,12 @@ def new_run_folder(project: str, name: str, exist_ok: bool) -> Path:
     return folder
 
 
+def bundled(folder: str) -> Path:
+    """`data` or `weights`, which lie in the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
 def cache_folder() -> Path:
     """Where downloads and resized photos are kept. Anything in it can be deleted."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pgpnet"

@@ -44,7 +44,7 @@ def test_help(verb, capsys):
         ("train --data demo.yaml --epochs 0", "--epochs is 0"),
         ("train --data demo.yaml --device 9", "--device 9 is not available"),
         ("train --resume", "no last.pt"),
-        ("detect --source a.jpg", "--weights is needed"),
+        ("detect", "--source is needed"),
         ("detect --weights w.onnx --source a.jpg", "a.jpg does not exist"),
         ("detect --weights w.onnx --source .", "holds no photos"),
         ("detect --weights w.onnx --source a.jpg --conf 25", "from 0 to 1"),

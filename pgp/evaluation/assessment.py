@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pgp.datasets.photo_set import Example
+from pgp.models.card import ModelCard
 from pgp.models.runner import Found, Selection
 
 from .naming import Naming, judge_naming
@@ -42,7 +43,13 @@ class Assessment:
         }
 
 
-def assess(photos: Iterable[tuple[Example, Found]], selection: Selection, classes: int) -> Assessment:
+def assess(
+    photos: Iterable[tuple[Example, Found]],
+    selection: Selection,
+    classes: int,
+    conf_thres: float = ModelCard.conf_thres,
+) -> Assessment:
+    """`conf_thres` is the one at which pills are counted and named."""
     predictions, without_graphs = [], []
     for example, found in photos:
         predictions.append(to_prediction(example, found, selection))
@@ -53,5 +60,5 @@ def assess(photos: Iterable[tuple[Example, Found]], selection: Selection, classe
         score(predictions, classes),
         score(without_graphs, classes).overall,
         score(overlapping, classes).overall if overlapping else None,
-        judge_naming(predictions, classes),
+        judge_naming(predictions, classes, conf_thres),
     )

@@ -49,7 +49,7 @@ def evaluate(runner: Runner, photos: PhotoSet, options: ValOptions, folder: Path
     card = runner.card
     selection = Selection(options.conf_thres, options.iou_thres, options.max_det, card.per_class_nms)
     found = find_all(lambda batch: runner(batch.images.numpy(), selection), photos, card.stride, options.batch_size)
-    assessment = assess(found, selection, len(card.names))
+    assessment = assess(found, selection, len(card.names), card.conf_thres)
     predictions, scores, naming = assessment.predictions, assessment.scores, assessment.naming
     figures = report(assessment, card.names, folder, options.verbose)
     if options.save_txt:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pgp.models.card import ModelCard
 from yolov5.boxes import iou
 
 from .matching import UNMATCHED, match
@@ -48,12 +49,12 @@ class Naming:
         return sorted(pairs, key=lambda pair: -pair[2])[:count]
 
 
-def judge_naming(predictions: Sequence[Prediction], classes: int) -> Naming:
+def judge_naming(predictions: Sequence[Prediction], classes: int, conf_thres: float = ModelCard.conf_thres) -> Naming:
     """A pill is found if a detection of any class, at `detect.py`'s default thresholds, overlaps it by IoU 0.5."""
     confusion = np.zeros((classes + 1, classes + 1), int)
     right_by_appearance, count_errors, confidences, is_right = 0, [], [], []
     for prediction in predictions:
-        photo, named = prediction.example.photo, prediction.as_detected()
+        photo, named = prediction.example.photo, prediction.as_detected(conf_thres)
         pills = match(iou(named.boxes, photo.boxes), 0.5)
         truth = np.append(photo.classes, classes)[pills]  # UNMATCHED picks the background
         np.add.at(confusion, (named.classes, truth), 1)

@@ -80,7 +80,7 @@ def plot_batches(folder: Path, photos: PhotoSet, predictions: Sequence[Predictio
         preview_labels(folder / f"val_batch{index}_labels.jpg", batch, card.names)
         marks = []
         for example, letterbox in zip(examples, letterboxes, strict=True):
-            named = by_path[example.photo.path].as_detected()
+            named = by_path[example.photo.path].as_detected(card.conf_thres)
             rows = zip(letterbox.to_network(named.boxes), named.classes, named.confidences, strict=True)
             marks.append([Mark(box, f"{card.names[label]} {confidence:.2f}", label) for box, label, confidence in rows])
         preview(folder / f"val_batch{index}_pred.jpg", batch.images.numpy(), marks)

@@ -25,9 +25,9 @@ class Prediction(NamedTuple):
     is_first_choice: np.ndarray  # (d,) whether this is the name that `detect` would give the pill
     by_appearance: np.ndarray  # (d,) the pill's class before the graphs
 
-    def as_detected(self) -> "Prediction":
+    def as_detected(self, conf_thres: float) -> "Prediction":
         """One name for each pill, thinned to `detect.py`'s default thresholds."""
-        kept = np.flatnonzero(self.is_first_choice & (self.confidences > DetectOptions.conf_thres))
+        kept = np.flatnonzero(self.is_first_choice & (self.confidences > conf_thres))
         boxes, confidences = (torch.from_numpy(field[kept]).float() for field in (self.boxes, self.confidences))
         kept = kept[nms(boxes, confidences, DetectOptions.iou_thres).numpy()]
         return Prediction(self.example, *(field[kept] for field in self[1:]))

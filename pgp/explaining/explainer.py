@@ -11,6 +11,7 @@ from pgp.errors import UserError
 from pgp.head.pill_head import Nodes, PillHead
 from pgp.inference.options import DetectOptions
 from pgp.inference.results import best_candidates
+from pgp.models.card import ModelCard
 from pgp.models.checkpoint import load_checkpoint
 from pgp.photos import Photo
 from yolov5.letterbox import Letterbox
@@ -19,7 +20,7 @@ from yolov5.nms import Thresholds
 from .explanation import Explanation, Neighbour
 from .influence import edge_mask, message_margins
 
-_THRESHOLDS = Thresholds.of(DetectOptions.conf_thres, DetectOptions.iou_thres, DetectOptions.max_det)
+_THRESHOLDS = Thresholds.of(ModelCard.conf_thres, DetectOptions.iou_thres, DetectOptions.max_det)
 _CANDIDATES, _NEIGHBOURS = 3, 4
 
 
@@ -43,9 +44,7 @@ class Explainer:
         before, after = (found.objectness[:, None] * p for p in (found.appearance, found.probabilities))
         confidences, names = after.max(1)
         reported = [
-            pill
-            for pill in confidences.argsort(descending=True).tolist()
-            if confidences[pill] > DetectOptions.conf_thres
+            pill for pill in confidences.argsort(descending=True).tolist() if confidences[pill] > ModelCard.conf_thres
         ]
         if not reported:
             return []

@@ -1,10 +1,12 @@
 """The Python API."""
 
 import logging
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar, overload
 
@@ -13,11 +15,14 @@ from PIL import Image
 
 from pgp import machine
 from pgp.errors import UserError
+from pgp.files import bundled
 from pgp.models.runner import Found, Selection, input_size, load_runner
+from pgp.photos import Photo
 from yolov5.letterbox import Letterbox
 
 from .options import DetectOptions
 from .results import Pill, Result, best_candidates
+from .second_looks import FAINTEST_HINT, SecondLooks
 from .sources import Picture, Source, is_moving, list_items, pictures
 
 log = logging.getLogger(__name__)
@@ -25,14 +30,17 @@ log = logging.getLogger(__name__)
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
+FINDER = bundled("weights") / "finder.onnx"
 _RUNNERS_UP = 2
 _LEAST_RUNNER_UP = 0.01
 _MOST_THREADS = 8  # each may hold a full-size photo
 
 
 class Detector:
-    """Finds and names pills. The keywords are those of `detect.py`.
+    """Finds pills and, given trained weights, names them. The keywords are those of `detect.py`.
 
+    >>> Detector()("dose.jpg").counts
+    {'pill': 2}
     >>> result = Detector("best.onnx")("dose.jpg")
     >>> result.counts
     {'Metformin 500': 2}
@@ -43,11 +51,11 @@ class Detector:
 
     def __init__(
         self,
-        weights: str | os.PathLike[str],
+        weights: str | os.PathLike[str] | None = None,
         *,
         device: str | int = "",
         imgsz: int | Sequence[int] | None = None,
-        conf_thres: float = DetectOptions.conf_thres,
+        conf_thres: float | None = None,
         iou_thres: float = DetectOptions.iou_thres,
         max_det: int = DetectOptions.max_det,
         classes: Sequence[int] | None = None,
@@ -56,10 +64,12 @@ class Detector:
     ) -> None:
         limits = {"imgsz": imgsz, "conf_thres": conf_thres, "iou_thres": iou_thres, "max_det": max_det}
         checked = DetectOptions.of({"weights": weights, "source": [], "classes": classes, **limits})
+        weights = FINDER if weights is None else weights
         self._runner = load_runner(Path(weights).expanduser(), str(device), half)
         card = self._runner.card
         self.names = card.names
         self.imgsz = input_size(checked.imgsz or card.imgsz, card.stride)
+        conf_thres = card.conf_thres if conf_thres is None else conf_thres
         self._selection = Selection(conf_thres, iou_thres, max_det, card.per_class_nms and not agnostic_nms)
         self._classes = range(len(self.names)) if checked.classes is None else checked.classes
         if unknown := [index for index in self._classes if index not in range(len(self.names))]:
@@ -90,20 +100,41 @@ class Detector:
     def examine(self, picture: Picture) -> Result:
         try:
             photo = picture.read(long_side=max(self.imgsz))
+            found = self._find(photo, picture)
         except UserError as error:
             return Result(picture.source, error=str(error))
-        letterbox = Letterbox.fit(photo.width, photo.height, self.imgsz, self._runner.card.stride)
-        [found] = self._runner(letterbox.apply(photo.pixels)[None], self._selection)
-        if len(found.boxes) == self._selection.max_det and found.objectness.min() > self._selection.conf_thres:
-            log.warning(f"{picture.source} may hold more than the {len(found.boxes)} pills that --max-det allows")
-        pills = self._pills(found._replace(boxes=letterbox.to_photo(found.boxes)))
+        most = self._selection.max_det
+        if (found.objectness > self._selection.conf_thres).sum() >= most:
+            log.warning(f"{picture.source} may hold more than the {most} pills that --max-det allows")
+        pills = self._pills(found)[:most]
         return Result(
             picture.source, photo.width, photo.height, pills, None, picture.frame, lambda: picture.read().pixels
         )
 
+    def _find(self, photo: Photo, picture: Picture) -> Found:
+        card, selection = self._runner.card, self._selection
+        if card.looks_closer:
+            selection = replace(selection, conf_thres=min(selection.conf_thres, FAINTEST_HINT))
+
+        def look(pixels: np.ndarray, letterbox: Letterbox) -> Found:
+            [found] = self._runner(letterbox.apply(pixels)[None], selection)
+            return found._replace(boxes=letterbox.to_photo(found.boxes))
+
+        def look_scaled(pixels: np.ndarray, scale: float) -> Found:
+            height, width = pixels.shape[:2]
+            limit = math.ceil(height * scale), math.ceil(width * scale)
+            return look(pixels, Letterbox.fit(width, height, limit, card.stride))
+
+        whole = Letterbox.fit(photo.width, photo.height, self.imgsz, card.stride)
+        first = look(photo.pixels, whole)
+        if not card.looks_closer:
+            return first
+        looks = SecondLooks(photo, whole.inner_width / photo.width, picture.read, look_scaled, selection.iou_thres)
+        return looks.closer(looks.further(first))
+
     def _pills(self, found: Found) -> tuple[Pill, ...]:
-        pills = []
-        for corners, objectness, probabilities, appearance in zip(*found, strict=True):
+        pills, likely = [], found.only(found.objectness > self._selection.conf_thres)
+        for corners, objectness, probabilities, appearance in zip(*likely, strict=True):
             best, *others = best_candidates(objectness * probabilities, self.names, 1 + _RUNNERS_UP)
             left, top, right, bottom = box = tuple(corners.round().astype(int).tolist())
             is_wanted = best.confidence > self._selection.conf_thres and best.class_id in self._classes

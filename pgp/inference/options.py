@@ -7,14 +7,16 @@ from pgp.flags import FRACTION, REQUIRED, SIZE_ALIASES, RunOptions, at_least, fl
 
 @dataclass(frozen=True, kw_only=True)
 class DetectOptions(RunOptions):
-    """Find and name the pills in photos or video."""
+    """Find, count and name the pills in photos or video."""
 
-    weights: str = flag(REQUIRED, "a .pt or .onnx file, such as runs/train/exp/weights/best.onnx")
+    weights: str | None = flag(None, "a trained .pt or .onnx file; by default the finder, which counts pills")
     source: list[str] = flag(REQUIRED, "photos, folders, globs, videos, .txt lists or a webcam's number", nargs="+")
     imgsz: list[int] | None = flag(
         None, "one size, or height and width; by default that of training", *SIZE_ALIASES, nargs="+", type=int
     )
-    conf_thres: float = flag(0.25, "the least confidence of a pill", "--conf", within=FRACTION)
+    conf_thres: float | None = flag(
+        None, "the least confidence of a pill; by default the model's own", "--conf", within=FRACTION, type=float
+    )
     iou_thres: float = flag(0.45, "the overlap above which NMS takes two boxes for one pill", "--iou", within=FRACTION)
     max_det: int = flag(1000, "the most pills in a photo", within=(1, 5000))
     classes: list[int] | None = flag(None, "report only these class ids", nargs="+", type=int)

@@ -15,6 +15,8 @@ class ModelCard:
     imgsz: list[int]  # the height and width that photos are fitted into
     stride: int
     per_class_nms: bool = False  # only for files trained by YOLOv5, which keep its behaviour
+    conf_thres: float = 0.25  # the least confidence of a pill, unless the user gives another
+    looks_closer: bool = False  # at small pills, and further at large ones: for a model trained on every size
 
     def to_dict(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import math
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,8 @@ from torch import Tensor, nn
 from pgp.datasets.demo import LOOKS, draw_scene
 from pgp.errors import UserError
 from pgp.files import atomic
+from pgp.head.pill_head import PillHead
+from pgp.inference.options import DetectOptions
 from yolov5.head import Detect, Detections, prediction_table
 from yolov5.letterbox import resize
 from yolov5.model import Model
@@ -30,8 +33,8 @@ from .torch_runner import TorchRunner
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = Thresholds.of(conf_thres=0.25, iou_thres=0.45, max_det=1000)  # for programs that feed only `images`
-_LEAST_OPSET = 16  # of the PGP head, for a ScatterElements that adds
+_LEAST_HALVED = 10_000  # values; smaller tensors would save little, and early layers need their precision
+_LEAST_OPSET = 16  # for a ScatterElements that adds, and a RoiAlign that is aligned
 
 
 def run(options: ExportOptions) -> Path:
@@ -39,14 +42,23 @@ def run(options: ExportOptions) -> Path:
     checkpoint = load_checkpoint(weights)
     model = checkpoint.model().fold()
     if options.opset < _LEAST_OPSET and not isinstance(model.head, Detect):
-        raise UserError(f"The PGP head needs --opset {_LEAST_OPSET} or later.")
-    card = replace(checkpoint.card, imgsz=list(input_size(options.imgsz or checkpoint.card.imgsz, model.stride)))
+        raise UserError(f"This model's head needs --opset {_LEAST_OPSET} or later.")
+    if options.look_closer and isinstance(model.head, PillHead):
+        raise UserError("--look-closer shows the model a part of the photo, and the PGP head must see every pill.")
+    card = replace(
+        checkpoint.card,
+        imgsz=list(input_size(options.imgsz or checkpoint.card.imgsz, model.stride)),
+        conf_thres=checkpoint.card.conf_thres if options.conf_thres is None else options.conf_thres,
+        looks_closer=options.look_closer,
+    )
     path = weights.with_suffix(".onnx")
     with atomic(path) as temporary:
         onnx.save(_to_onnx(model, card, options), temporary)
         if options.simplify:
             _simplify(temporary)
-        difference = _compare(TorchRunner(model, card), OnnxRunner(temporary, "cpu"))
+        if options.half:
+            _store_in_half(temporary)
+        difference = _compare(TorchRunner(model, card), OnnxRunner(temporary, "cpu"), 2 if options.half else 0.5)
     log.info(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB). Its boxes are within {difference:.3f} px of torch's")
     return path
 
@@ -85,7 +97,10 @@ def _to_onnx(model: Model, card: ModelCard, options: ExportOptions) -> onnx.Mode
         )
     exported = onnx.load_from_string(file.getvalue())
     inputs = {node.name for node in exported.graph.input}
-    defaults = _DEFAULTS._replace(per_class=torch.tensor([float(card.per_class_nms)]))._asdict()
+    # For programs that feed only `images`.
+    defaults = Thresholds.of(
+        card.conf_thres, DetectOptions.iou_thres, DetectOptions.max_det, card.per_class_nms
+    )._asdict()
     exported.graph.initializer.extend(
         onnx.numpy_helper.from_array(value.numpy(), name) for name, value in defaults.items() if name in inputs
     )
@@ -103,7 +118,18 @@ def _simplify(path: Path) -> None:
     onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
 
 
-def _compare(original: Runner, exported: Runner) -> float:
+def _store_in_half(path: Path) -> None:
+    """Each large tensor is cast back to 32 bits by a node, which a runtime folds away as it loads the file."""
+    model = onnx.load(path)
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and math.prod(tensor.dims) >= _LEAST_HALVED:
+            name, halved = tensor.name, f"{tensor.name}.half"
+            tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype(np.float16), halved))
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [halved], [name], to=onnx.TensorProto.FLOAT))
+    onnx.save(model, path)
+
+
+def _compare(original: Runner, exported: Runner, most_pixels: float) -> float:
     """The largest difference in pixels between the two on a drawn scene. One that matters raises UserError."""
     stride = original.card.stride
     scene = resize(draw_scene(np.arange(len(LOOKS)), np.random.default_rng(0))[0], 3 * stride, 2 * stride)[None]
@@ -113,7 +139,7 @@ def _compare(original: Runner, exported: Runner) -> float:
     twins = np.abs(keys[0][:, None] - keys[1]).max(2).argmin(1)
     scores = [found.objectness[:, None] * found.probabilities for found in (expected, actual)]
     difference, drift = np.abs(expected.boxes - actual.boxes[twins]).max(), np.abs(scores[0] - scores[1][twins]).max()
-    if not (difference < 0.5 and drift < 0.01):
+    if not (difference < most_pixels and drift < 0.01):
         raise UserError(
             f"The export differs from torch by {difference:.2f} px and {drift:.3f} in confidence, so it was not kept. "
             "Use the .pt file, or try another --opset."

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from pgp.flags import REQUIRED, SIZE_ALIASES, Options, flag
+from pgp.flags import FRACTION, REQUIRED, SIZE_ALIASES, Options, flag
 
 _OTHER_FORMATS = "keras optimize int8 workspace per_tensor cache mlmodel inplace verbose".split()
-_THRESHOLDS = "nms agnostic_nms topk_per_class topk_all iou_thres conf_thres".split()
+_THRESHOLDS = "nms agnostic_nms topk_per_class topk_all iou_thres".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,11 @@ class ExportOptions(Options):
     imgsz: list[int] | None = flag(
         None, "the size that detect.py will use; by default that of training", *SIZE_ALIASES, nargs="+", type=int
     )
+    conf_thres: float | None = flag(
+        None, "the least confidence that detect.py will use; by default 0.25", "--conf", within=FRACTION, type=float
+    )
+    look_closer: bool = flag(False, "have detect.py look again at very small or large pills; for a finder")
+    half: bool = flag(False, "store the weights in 16 bits, which halves the file; it still computes in 32")
     batch_size: int = flag(1, "images per call", "--batch", within=(1, 1024))
     dynamic: bool = flag(False, "leave the batch size free; height and width always are")
     opset: int = flag(17, "the ONNX operator set", within=(11, 20))
@@ -24,8 +29,7 @@ class ExportOptions(Options):
 
     REFUSED = {
         "device": "Exports are made on the CPU, and run anywhere.",
-        "half": "Exports are fp32; use --half with the .pt file.",
         "data": "The names are already in the weights.",
-        **dict.fromkeys(_OTHER_FORMATS, "Only fp32 ONNX is written; convert from that."),
+        **dict.fromkeys(_OTHER_FORMATS, "Only floating-point ONNX is written; convert from that."),
         **dict.fromkeys(_THRESHOLDS, "NMS is always in the file, and its thresholds are inputs."),
     }

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pgp.errors import UserError
+from pgp.machine import yield_idle_threads
 
 from .card import ModelCard
 
@@ -36,7 +37,14 @@ class Found(NamedTuple):
 
     @classmethod
     def by_image(cls, images: int, image: np.ndarray, *fields: np.ndarray) -> list["Found"]:
-        return [cls(*(field[image == index] for field in fields)) for index in range(images)]
+        return [cls(*fields).only(image == index) for index in range(images)]
+
+    @classmethod
+    def joined(cls, parts: list["Found"]) -> "Found":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def only(self, chosen: np.ndarray | slice) -> "Found":
+        return Found(*(field[chosen] for field in self))
 
 
 class Runner(Protocol):
@@ -55,6 +63,7 @@ def load_runner(weights: Path, device: str = "", half: bool = False) -> Runner:
         return OnnxRunner(weights, device)
     if weights.suffix.lower() not in (".pt", ".pth"):
         raise UserError(f"{weights}: weights are a .pt or an .onnx file, such as runs/train/exp/weights/best.pt.")
+    yield_idle_threads()
     from .torch_runner import TorchRunner
 
     return TorchRunner.load(weights, device, half)

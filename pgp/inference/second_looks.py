@@ -1,0 +1,111 @@
+"""Look again, from closer or from further off, where the first look saw something too small or too large to be sure."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pgp.models.runner import Found
+from pgp.photos import Photo
+from yolov5.boxes import clip, grown, intersections, sizes
+from yolov5.letterbox import fitted_size
+
+# Confidences.
+FAINTEST_HINT = 0.05  # the first look must report down to this
+_HINT = 0.2  # one small thing this likely calls for a closer look, which then takes in the fainter ones too
+_SURE = 0.75
+# Sizes in the network's pixels.
+_SMALL, _COMFORTABLE, _LARGE = 20, 36, 150
+_FAR_SIDE = 224  # of the whole photo, seen from further off
+_TILE = 512
+_MARGIN = 64  # seen beyond a tile, so that a pill whose centre is in it is seen whole
+_SURROUNDINGS = 96  # searched round the hints
+_SEAM = 4  # tiles share this much, or two views of one pill might each put it in the other's tile
+
+_ZOOMS = (1.5, 4)
+_MOST_ENLARGEMENT = 2  # of the photo's own pixels
+
+
+@dataclass(frozen=True)
+class SecondLooks:
+    """Each takes the pills so far and gives them revised, with boxes in the full-size photo."""
+
+    photo: Photo
+    scale: float  # of the first look
+    read: Callable[[int], Photo]  # decodes the photo again, with at least this long side
+    find: Callable[[np.ndarray, float], Found]  # runs the network on pixels that it first scales by this factor
+    iou_thres: float
+
+    def further(self, first: Found) -> Found:
+        """For a pill that fills much of the frame."""
+        photo, is_sure = self.photo, first.objectness > _SURE
+        if is_sure.any() and not (self._is_large(first) & ~is_sure).any():
+            return first
+        size = fitted_size(photo.width, photo.height, (_FAR_SIDE, _FAR_SIDE))
+        far = self.find(cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA), 1)
+        far = far._replace(boxes=far.boxes * np.tile(np.divide((photo.width, photo.height), size), 2))
+        return self._merged(far.only(self._is_large(far)), first)
+
+    def closer(self, first: Found) -> Found:
+        """For small pills. Only their surroundings are looked at, a tile at a time."""
+        extents = np.sqrt(sizes(first.boxes).prod(1)) * self.scale
+        is_small = extents < _SMALL
+        if not (is_hint := is_small & (first.objectness > _HINT)).any():
+            return first
+        zoom = min(np.clip(_COMFORTABLE / np.median(extents[is_hint]), *_ZOOMS), _MOST_ENLARGEMENT / self.scale)
+        if zoom < _ZOOMS[0]:
+            return first
+        photo, scale, long_side = self.photo, self.scale * zoom, max(self.photo.width, self.photo.height)
+        # A third fewer pixels than the network is given lose little, and can save decoding the photo again.
+        if max(photo.pixels.shape[:2]) < (needed := min(round(0.67 * scale * long_side), long_side)):
+            photo = self.read(needed)
+        decoded = np.tile(np.divide(photo.pixels.shape[1::-1], (photo.width, photo.height)), 2)
+
+        is_replaced, parts = np.zeros(len(first.boxes), bool), []
+        for tile in _tiles(first.boxes[is_small], scale):
+            window = clip(grown(tile, _MARGIN / scale), photo.width, photo.height)[0] * decoded
+            left, top, right, bottom = window.round().astype(int)
+            found = self.find(photo.pixels[top:bottom, left:right], scale / decoded[0])
+            found = found._replace(boxes=(found.boxes + (left, top, left, top)) / decoded)
+            is_own = _centred_in(found.boxes, grown(tile, _SEAM / scale))
+            parts.append(found.only(is_own & (_lengths(found) * scale < 2.5 * _MARGIN)))
+            is_replaced |= _centred_in(first.boxes, tile) & (_lengths(first) * scale < 2 * _MARGIN)
+        return self._merged(first.only(~is_replaced), Found.joined(parts))
+
+    def _is_large(self, found: Found) -> np.ndarray:
+        return _lengths(found) * self.scale > _LARGE
+
+    def _merged(self, far: Found, near: Found) -> Found:
+        """From close by, the letters and glints on a pill can pass for small pills."""
+        pills = far.boxes[far.objectness > _SURE]
+        middles, areas = grown(pills, -0.15 * sizes(pills)), sizes(near.boxes).prod(1)[:, None]
+        both = Found.joined([far, near.only(~(intersections(near.boxes, middles) > 0.9 * areas).any(1))])
+        corners_and_sizes = np.hstack([both.boxes[:, :2], sizes(both.boxes)]).tolist()
+        return both.only(
+            np.array(cv2.dnn.NMSBoxes(corners_and_sizes, both.objectness.tolist(), 0, self.iou_thres), int)
+        )
+
+
+def _tiles(hints: np.ndarray, scale: float) -> Iterator[np.ndarray]:
+    """Boxes (1, 4) that do not overlap, and cover the hints and their surroundings."""
+    wanted = grown(hints, _SURROUNDINGS / scale)
+    start, end = wanted[:, :2].min(0), wanted[:, 2:].max(0)
+    counts = np.ceil((end - start) * scale / _TILE).astype(int)
+    step = (end - start) / counts
+    for place in np.ndindex(*counts):
+        cell = np.concatenate([start + place * step, start + np.add(place, 1) * step])[None]
+        inside = wanted[intersections(wanted, cell)[:, 0] > 0]
+        if _centred_in(hints, grown(cell, _SEAM / scale)).any():
+            yield np.hstack(
+                [np.maximum(inside[:, :2].min(0), cell[:, :2]), np.minimum(inside[:, 2:].max(0), cell[:, 2:])]
+            )
+
+
+def _centred_in(boxes: np.ndarray, area: np.ndarray) -> np.ndarray:
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    return ((centres >= area[:, :2]) & (centres <= area[:, 2:])).all(1)
+
+
+def _lengths(found: Found) -> np.ndarray:
+    return sizes(found.boxes).max(1)
