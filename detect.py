@@ -1,4 +1,4 @@
-"""Find and name pills: python detect.py --weights runs/train/exp/weights/best.pt --source photos/"""
+"""Count pills: python detect.py --source photos/. To name them, add --weights runs/train/exp/weights/best.onnx"""
 
 import sys
 from functools import partial

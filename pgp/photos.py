@@ -55,7 +55,9 @@ def read_photo(path: Path, long_side: int | None = None) -> Photo:
         if long_side and image.format in ("JPEG", "MPO"):
             factor = _halvings(image, long_side)
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
-        return Photo(_upright(_reduced_rgb(image, long_side), orientation), width, height)
+        pixels = _reduced_rgb(image, long_side)
+        image.close()  # a full-size copy fewer while the photo is turned
+    return Photo(_upright(pixels, orientation), width, height)
 
 
 def photo_from_pixels(picture: np.ndarray | Image.Image, long_side: int | None = None) -> Photo:
@@ -136,7 +138,7 @@ def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     if orientation > 4:
         pixels = cv2.transpose(pixels)
     flip = (None, 1, -1, 0)[(orientation - 1) % 4]
-    return pixels if flip is None else cv2.flip(pixels, flip)
+    return pixels if flip is None else cv2.flip(pixels, flip, pixels if orientation > 4 else None)
 
 
 def _halvings(image: Image.Image, long_side: int) -> int:

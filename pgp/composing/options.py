@@ -22,5 +22,5 @@ class ComposeOptions(FolderOptions):
 class DemoOptions(FolderOptions):
     """Draw a scene, and find its pills."""
 
-    seed: int = flag(0, "another gives another scene", within=SEEDS)
+    seed: int = flag(12, "another gives another scene", within=SEEDS)
     project: str = flag("runs/demo", "the folder of run folders")

@@ -10,7 +10,8 @@ from yolov5.nms import Thresholds, suppress
 
 from .judge import Judge
 
-_LEAST_PROPOSAL = 0.05  # of objectness, unless --conf-thres is lower still
+_LEAST_PROPOSAL = 0.02  # of objectness, unless --conf-thres is lower still
+_MARGIN = 0.04  # on each side: composed boxes hug their pills, and people leave about this much
 _JUDGES_SAY = 2 / 3  # in the confidence, a weighted geometric mean of its opinion and the anchor's
 
 
@@ -28,15 +29,22 @@ class FinderHead(AnchorHead):
     def detect(self, outputs: AnchorOutputs, thresholds: Thresholds) -> Detections:
         objectness = outputs.objectness.sigmoid()
         lenient = thresholds._replace(conf_thres=thresholds.conf_thres.clamp(max=_LEAST_PROPOSAL))
-        # One extra box, since not every runtime can convolve an empty batch.
-        image, anchor = (torch.cat([ids.new_zeros(1), ids]) for ids in suppress(outputs.boxes, objectness, lenient))
+        proposals = suppress(outputs.boxes, objectness, lenient)
+        # A stand-in where there are none, since not every runtime can convolve an empty batch.
+        place = torch.arange(proposals[0].shape[0] + 1, device=objectness.device)
+        is_real = place < proposals[0].shape[0]
+        is_judged = is_real | (place == 0)
+        image, anchor = (torch.cat([ids, ids.new_zeros(1)])[is_judged] for ids in proposals)
         logits, boxes = self.judge(outputs.maps[-1], image, outputs.boxes[image, anchor])
         confidence = objectness[image, anchor] ** (1 - _JUDGES_SAY) * logits.sigmoid() ** _JUDGES_SAY
 
         # Two proposals for one pill may have been corrected to the same box.
         batch = torch.arange(outputs.boxes.shape[0], device=image.device)[:, None]
-        is_real = torch.arange(image.shape[0], device=image.device) > 0
-        scores = torch.where((image == batch) & is_real, confidence, -2.0)
+        scores = torch.where((image == batch) & is_real[is_judged], confidence, -2.0)
         image, kept = suppress(boxes.expand(batch.shape[0], -1, -1), scores, thresholds)
         certain = torch.ones_like(confidence[kept])[:, None]
-        return Detections(image, boxes[kept], confidence[kept], certain, certain.clone())
+        near, far = boxes[kept].chunk(2, 1)
+        margin = _MARGIN * (far - near)
+        return Detections(
+            image, torch.cat([near - margin, far + margin], 1), confidence[kept], certain, certain.clone()
+        )

@@ -21,6 +21,7 @@ from pgp.photos import Photo
 from yolov5.letterbox import Letterbox
 
 from .options import DetectOptions
+from .plausibility import weighed
 from .results import Pill, Result, best_candidates
 from .second_looks import FAINTEST_HINT, SecondLooks
 from .sources import Picture, Source, is_moving, list_items, pictures
@@ -130,7 +131,7 @@ class Detector:
         if not card.looks_closer:
             return first
         looks = SecondLooks(photo, whole.inner_width / photo.width, picture.read, look_scaled, selection.iou_thres)
-        return looks.closer(looks.further(first))
+        return weighed(looks.closer(looks.further(first)), photo.width, photo.height)
 
     def _pills(self, found: Found) -> tuple[Pill, ...]:
         pills, likely = [], found.only(found.objectness > self._selection.conf_thres)

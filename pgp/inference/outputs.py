@@ -92,7 +92,8 @@ class Outputs(ExitStack):
         width, height = result.width, result.height
         if width is None or height is None:
             return None, []
-        options, result = self._options, replace(result, load_pixels=cache(result.pixels))
+        read_once = cache(result.pixels)
+        options, result = self._options, replace(result, load_pixels=read_once)
         if options.save_txt:
             rows = result.xyxy[::-1]  # least confident first, as in YOLOv5
             text = yolo_text(rows[:, :4], rows[:, 5], rows[:, 4] if options.save_conf else None, width, height)
@@ -103,6 +104,7 @@ class Outputs(ExitStack):
         drawn = result.draw(options.line_thickness, not options.hide_labels, not options.hide_conf)
         if result.frame is not None:
             return drawn, crops
+        read_once.cache_clear()  # encoding takes a full-size copy of its own
         suffix = Path(result.source).suffix
         write_photo(self._folder / (stem + (suffix if suffix.lower() in WRITABLE_SUFFIXES else ".jpg")), drawn)
         return None, crops

@@ -11,12 +11,14 @@ from pgp.photos import Photo
 from yolov5.boxes import clip, grown, intersections, sizes
 from yolov5.letterbox import fitted_size
 
+from .plausibility import weighed
+
 # Confidences.
 FAINTEST_HINT = 0.05  # the first look must report down to this
 _HINT = 0.2  # one small thing this likely calls for a closer look, which then takes in the fainter ones too
 _SURE = 0.75
 # Sizes in the network's pixels.
-_SMALL, _COMFORTABLE, _LARGE = 20, 36, 150
+_TINY, _SMALL, _COMFORTABLE, _LARGE = 14, 20, 36, 150
 _FAR_SIDE = 224  # of the whole photo, seen from further off
 _TILE = 512
 _MARGIN = 64  # seen beyond a tile, so that a pill whose centre is in it is seen whole
@@ -24,6 +26,7 @@ _SURROUNDINGS = 96  # searched round the hints
 _SEAM = 4  # tiles share this much, or two views of one pill might each put it in the other's tile
 
 _ZOOMS = (1.5, 4)
+_SWEEP_ZOOM = 3
 _MOST_ENLARGEMENT = 2  # of the photo's own pixels
 
 
@@ -39,8 +42,9 @@ class SecondLooks:
 
     def further(self, first: Found) -> Found:
         """For a pill that fills much of the frame."""
-        photo, is_sure = self.photo, first.objectness > _SURE
-        if is_sure.any() and not (self._is_large(first) & ~is_sure).any():
+        photo, confidences = self.photo, self._weighed(first)
+        is_sure = confidences > _SURE
+        if is_sure.any() and not (self._is_large(first) & ~is_sure & (confidences > _HINT)).any():
             return first
         size = fitted_size(photo.width, photo.height, (_FAR_SIDE, _FAR_SIDE))
         far = self.find(cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA), 1)
@@ -48,12 +52,15 @@ class SecondLooks:
         return self._merged(far.only(self._is_large(far)), first)
 
     def closer(self, first: Found) -> Found:
-        """For small pills. Only their surroundings are looked at, a tile at a time."""
-        extents = np.sqrt(sizes(first.boxes).prod(1)) * self.scale
+        """For small pills: round each hint of one or, if a large photo shows no pill plainly, everywhere."""
+        extents, confidences = np.sqrt(sizes(first.boxes).prod(1)) * self.scale, self._weighed(first)
         is_small = extents < _SMALL
-        if not (is_hint := is_small & (first.objectness > _HINT)).any():
+        is_hint = is_small & (confidences > _HINT)
+        sweeps = self.scale * _SWEEP_ZOOM < 1 and not ((extents > _TINY) & (confidences > _SURE)).any()
+        if not (sweeps or is_hint.any()):
             return first
-        zoom = min(np.clip(_COMFORTABLE / np.median(extents[is_hint]), *_ZOOMS), _MOST_ENLARGEMENT / self.scale)
+        zoom = _SWEEP_ZOOM if sweeps else np.clip(_COMFORTABLE / np.median(extents[is_hint]), *_ZOOMS)
+        zoom = min(zoom, _MOST_ENLARGEMENT / self.scale)
         if zoom < _ZOOMS[0]:
             return first
         photo, scale, long_side = self.photo, self.scale * zoom, max(self.photo.width, self.photo.height)
@@ -63,7 +70,8 @@ class SecondLooks:
         decoded = np.tile(np.divide(photo.pixels.shape[1::-1], (photo.width, photo.height)), 2)
 
         is_replaced, parts = np.zeros(len(first.boxes), bool), []
-        for tile in _tiles(first.boxes[is_small], scale):
+        everywhere = np.array([[0.0, 0, photo.width, photo.height]])
+        for tile in _tiles(everywhere if sweeps else grown(first.boxes[is_small], _SURROUNDINGS / scale), photo, scale):
             window = clip(grown(tile, _MARGIN / scale), photo.width, photo.height)[0] * decoded
             left, top, right, bottom = window.round().astype(int)
             found = self.find(photo.pixels[top:bottom, left:right], scale / decoded[0])
@@ -72,6 +80,9 @@ class SecondLooks:
             parts.append(found.only(is_own & (_lengths(found) * scale < 2.5 * _MARGIN)))
             is_replaced |= _centred_in(first.boxes, tile) & (_lengths(first) * scale < 2 * _MARGIN)
         return self._merged(first.only(~is_replaced), Found.joined(parts))
+
+    def _weighed(self, found: Found) -> np.ndarray:
+        return weighed(found, self.photo.width, self.photo.height).objectness
 
     def _is_large(self, found: Found) -> np.ndarray:
         return _lengths(found) * self.scale > _LARGE
@@ -87,19 +98,16 @@ class SecondLooks:
         )
 
 
-def _tiles(hints: np.ndarray, scale: float) -> Iterator[np.ndarray]:
-    """Boxes (1, 4) that do not overlap, and cover the hints and their surroundings."""
-    wanted = grown(hints, _SURROUNDINGS / scale)
-    start, end = wanted[:, :2].min(0), wanted[:, 2:].max(0)
+def _tiles(areas: np.ndarray, photo: Photo, scale: float) -> Iterator[np.ndarray]:
+    """Boxes (1, 4) that cover the areas, and do not overlap."""
+    areas = clip(areas, photo.width, photo.height)
+    start, end = areas[:, :2].min(0), areas[:, 2:].max(0)
     counts = np.ceil((end - start) * scale / _TILE).astype(int)
     step = (end - start) / counts
     for place in np.ndindex(*counts):
-        cell = np.concatenate([start + place * step, start + np.add(place, 1) * step])[None]
-        inside = wanted[intersections(wanted, cell)[:, 0] > 0]
-        if _centred_in(hints, grown(cell, _SEAM / scale)).any():
-            yield np.hstack(
-                [np.maximum(inside[:, :2].min(0), cell[:, :2]), np.minimum(inside[:, 2:].max(0), cell[:, 2:])]
-            )
+        near, far = start + place * step, start + np.add(place, 1) * step
+        if len(inside := areas[intersections(areas, np.hstack([near, far])[None])[:, 0] > 0]):
+            yield np.hstack([np.maximum(inside[:, :2].min(0), near), np.minimum(inside[:, 2:].max(0), far)])[None]
 
 
 def _centred_in(boxes: np.ndarray, area: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""YOLOv5's COCO checkpoints: the only thing that is ever downloaded."""
+"""YOLOv5's COCO checkpoints, which training starts from."""
 
 import logging
 import urllib.request

@@ -41,6 +41,11 @@ def test_every_small_pill_is_counted_once_wherever_the_tiles_meet(seed):
     assert len(windows) > 4 and np.max(windows) < 700
 
 
+def test_a_large_photo_in_which_nothing_was_seen_is_swept_to_its_corners():
+    truth = [[0, 0, 20, 20], [1190, 890, 1210, 910], [WIDTH - 20, HEIGHT - 20, WIDTH, HEIGHT]]
+    assert sorted(look(found([], 0), truth)[0].boxes.tolist()) == truth
+
+
 def test_large_pills_need_no_second_look():
     first = found([[100, 100, 300, 300]], 0.9)
     closer, windows = look(first, first.boxes)

@@ -53,6 +53,12 @@ def test_batches_give_each_image_its_own_pills(demo, best, flags):
             np.testing.assert_allclose(one, other, atol=0.01)
 
 
+def test_half_the_bytes_give_the_same_pills(demo, best, weights):
+    halved, photo = cli.run("export", weights=best, half=True), demo / "images/val/val000.jpg"
+    assert halved.stat().st_size < 0.6 * weights.stat().st_size
+    np.testing.assert_allclose(*(np.sort(Detector(path)(photo).xyxy, 0) for path in (halved, weights)), atol=1)
+
+
 def test_the_export_stores_its_size_and_needs_only_images(best):
     path = cli.run("export", weights=best, img=[96, 160])
     onnx.checker.check_model(path)

@@ -1,0 +1,1 @@
+"""How the files in `weights/` are made."""
