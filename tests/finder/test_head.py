@@ -41,7 +41,7 @@ def test_the_judge_sees_its_own_box_in_the_middle_at_true_proportions():
 def test_the_judge_outweighs_the_anchor_and_corrected_twins_become_one(model):
     def judge(images, image, boxes):
         is_coin = boxes[:, 0] == 40
-        return torch.where(is_coin, 0.001, 0.729).logit(), torch.where(is_coin[:, None], boxes, boxes[:1])
+        return torch.where(is_coin, 0.001, 0.729).logit(), torch.where(is_coin[:, None], boxes, boxes[1:2])
 
     model.head.judge.forward = judge
     boxes = [[0, 0, 20, 20], [12, 0, 32, 20], [40, 40, 60, 60]]
