@@ -9,7 +9,7 @@ from .chance import log_uniform, pick
 from .inventions import disguised, invent_pill
 from .plan import Plan
 from .solids import Solid
-from .stock import Stock, one_of, pick_group
+from .stock import Stock, from_any_group, one_of
 
 
 def choose_pills(stock: Stock, rng: Generator, plan: Plan) -> list[tuple[Solid, int]]:
@@ -30,7 +30,7 @@ def _any_pill(stock: Stock, rng: Generator, length: float, is_among_others: bool
     if is_gel or not stock.cutouts or rng.random() < 0.2:
         cutout = invent_pill(rng)
     else:
-        cutout = disguised(one_of(rng, stock.cutouts[pick_group(rng, stock.cutouts)]), rng)
+        cutout = disguised(from_any_group(rng, stock.cutouts), rng)
     if is_gel:
         tint = np.array(pick(rng, {(255, 200, 50): 4, (245, 235, 190): 1, (220, 50, 30): 1, (40, 170, 190): 1}))
         cutout = replace(cutout, pixels=np.full_like(cutout.pixels, (tint * rng.uniform(0.7, 1, 3) ** 0.5).round()))

@@ -59,7 +59,9 @@ def _start_worker(stock: Stock, options: ComposeOptions, folder: Path) -> None:
 
 
 def _write_scene(job: tuple[int, int]) -> int:
-    (stock, options, folder), (split, number), side = _shared, job, _shared[1].imgsz
+    stock, options, folder = _shared
+    split, number = job
+    side = options.imgsz
     pixels, boxes, classes = compose_scene(stock, np.random.default_rng([options.seed, split, number]), side, side)
     name = f"{_SPLITS[split]}/{number:06}"
     write_photo(folder / f"images/{name}.jpg", pixels, quality=92)

@@ -10,18 +10,18 @@ from .clutter import altered, crumple, emboss, litter
 from .decoys import add_glare, add_stains
 from .outlines import share_inside
 from .plan import Plan
-from .stock import Backdrop, Stock, one_of, pick_group
+from .stock import Backdrop, Stock, from_any_group
 from .surfaces import draw_surface, lay_dish, lay_sheet
 
 
 def set_scene(stock: Stock, rng: Generator, width: int, height: int, plan: Plan, centre: np.ndarray) -> Backdrop:
     real_share = min(0.1 * sum(map(len, stock.textures.values())), 1)  # a few photos must not be in every scene
     if stock.backdrops and rng.random() < 0.33 * real_share:
-        return _framed(one_of(rng, stock.backdrops[pick_group(rng, stock.backdrops)]), rng, width, height)
+        return _framed(from_any_group(rng, stock.backdrops), rng, width, height)
 
     def texture() -> np.ndarray:
         if rng.random() < 0.4 * real_share:
-            picture = altered(one_of(rng, stock.textures[pick_group(rng, stock.textures)]), rng, width, height)
+            picture = altered(from_any_group(rng, stock.textures), rng, width, height)
         else:
             picture = draw_surface(rng, width, height)
         for change, chance in ((crumple, 0.15), (emboss, 0.15)):

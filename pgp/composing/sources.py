@@ -61,9 +61,8 @@ def gather(sources: list[str], surfaces: list[str], any_pill: bool) -> Gathered:
                 stock.backdrops[number].append(parts.backdrop._replace(classes=classes))
 
     names = ["pill"] if any_pill else list(spellings.values())
-    if missing := [
-        name for index, name in enumerate(names) if index not in stock.cutouts and not (any_pill and stock.cutouts)
-    ]:
+    stocked = {0 if any_pill else group for group in stock.cutouts}
+    if missing := [name for class_id, name in enumerate(names) if class_id not in stocked]:
         raise UserError(
             f"No pill could be cut out for {', '.join(missing)}. Add a sharp, close photo of one pill on a plain "
             "surface of another colour."

@@ -32,9 +32,9 @@ class Stock:
     textures: dict[int, list[np.ndarray]] = field(default_factory=dict)  # the backdrops with their pills painted out
 
 
-def pick_group(rng: Generator, groups: dict[int, list[Item]]) -> int:
-    """By the square root of its size, so that a large group does not crowd out the small ones."""
-    return pick(rng, {key: math.sqrt(len(items)) for key, items in groups.items()})
+def from_any_group(rng: Generator, groups: dict[int, list[Item]]) -> Item:
+    """A group counts by the square root of its size, so that a large one does not crowd out the small ones."""
+    return one_of(rng, groups[pick(rng, {key: math.sqrt(len(items)) for key, items in groups.items()})])
 
 
 def one_of(rng: Generator, items: Sequence[Item]) -> Item:

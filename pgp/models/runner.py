@@ -43,7 +43,7 @@ class Found(NamedTuple):
     def joined(cls, parts: list["Found"]) -> "Found":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def only(self, chosen: np.ndarray | slice) -> "Found":
+    def only(self, chosen: np.ndarray) -> "Found":
         return Found(*(field[chosen] for field in self))
 
 
