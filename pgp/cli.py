@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from . import __version__
 from .composing.options import ComposeOptions, DemoOptions
+from .embedding.options import TrainEmbedderOptions, ValEmbedderOptions
 from .errors import UserError, did_you_mean
 from .evaluation.options import ValOptions
 from .explaining.options import ExplainOptions
@@ -26,6 +27,7 @@ _TRAINING_EXTRA = {
     "torch",
     "torchvision",
     "timm",
+    "pytorch_metric_learning",
     "onnx",
     "networkx",
     "scipy",
@@ -51,6 +53,8 @@ COMMANDS = {
     "compose": Command(ComposeOptions, "pgp.composing.command"),
     "explain": Command(ExplainOptions, "pgp.explaining.command"),
     "graphs": Command(GraphsOptions, "pgp.priors.command"),
+    "train-embedder": Command(TrainEmbedderOptions, "pgp.embedding.training"),
+    "val-embedder": Command(ValEmbedderOptions, "pgp.embedding.scoring"),
 }
 
 
@@ -75,7 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if verb in ("-h", "--help", "--version"):
-        summaries = "".join(f"\n  {name:8}{command.options.__doc__}" for name, command in COMMANDS.items())
+        summaries = "".join(f"\n  {name:16}{command.options.__doc__}" for name, command in COMMANDS.items())
         print(f"pgpnet {__version__}" if verb == "--version" else f"usage: pgpnet COMMAND [--help]\n{summaries}")
         return 0
     _log_to_console()
@@ -90,7 +94,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log.error(f"{error.filename}: {error.strerror}." if error.filename else error)
         return FAILED
     except KeyboardInterrupt:
-        log.error("Interrupted." + (" Continue with --resume." if verb == "train" else ""))
+        log.error("Interrupted." + (" Continue with --resume." if verb.startswith("train") else ""))
         return INTERRUPTED
     return FAILED if getattr(outcome, "failed", 0) else 0
 

@@ -26,6 +26,7 @@ REQUIRED = MISSING
 FRACTION = (0, 1)
 SEEDS = (0, 2**32 - 1)
 SIZE_ALIASES = ("--img", "--img-size")
+DEVICE_HELP = "cpu, mps, or a CUDA number such as 0; by default the best there is"
 
 
 def spelled(name: str) -> str:
@@ -106,7 +107,7 @@ class FolderOptions(Options):
 class RunOptions(FolderOptions):
     """Of those that also run a network."""
 
-    device: str = flag("", "cpu, mps, or a CUDA number such as 0; by default the best there is")
+    device: str = flag("", DEVICE_HELP)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from pgp.composing.cutouts import largest_outline, trace_outline
 from pgp.datasets.config import load_data_config
 from pgp.datasets.yolo import label_path
 from pgp.files import read_text, write_text
-from pgp.inference.detector import in_parallel
+from pgp.parallel import in_parallel
 from pgp.photos import read_photo
 
 # Photos of `surfaces` that show pills with no label.
@@ -23,7 +23,6 @@ _BLACK = 12
 def prepare(data: Path, work: Path) -> list[Path]:
     """The data YAMLs. Validation splits are left out, and so is ePillID's holdout, fold 4."""
     crops = data / "epillid/classification_data"
-    surfaces = [p for p in sorted((data / "surfaces/images/train").iterdir()) if not p.name.startswith(_UNLABELLED)]
     held_out = {_original(p) for split in ("valid", "test") for p in (data / "polygons" / split / "images").iterdir()}
     polygons = [p for p in sorted((data / "polygons/train/images").iterdir()) if _original(p) not in held_out]
     # Most of these show the same few pills on grey paper. The crowded ones are the only real heaps there are.
@@ -31,12 +30,17 @@ def prepare(data: Path, work: Path) -> list[Path]:
     return [
         _outlined(work / "references", sorted((crops / "segmented_nih_pills_224").iterdir()), _on_black),
         _outlined(work / "consumer", _consumer_images(data, "[0-3]")[::2], _in_padded_crop),
-        _listed(work / "surfaces", data / "surfaces", surfaces),
+        prepare_surfaces(data, work),
         _listed(work / "polygons", data / "polygons", polygons),
         _listed(work / "rig30", data / "rig30", sorted((data / "rig30/images/train").iterdir())[::18]),
         _listed(work / "palms", data / "palms", sorted((data / "palms/images/train").iterdir())[::3]),  # 3 warps each
         data / "pouches/data.yaml",
     ]
+
+
+def prepare_surfaces(data: Path, work: Path) -> Path:
+    photos = [p for p in sorted((data / "surfaces/images/train").iterdir()) if not p.name.startswith(_UNLABELLED)]
+    return _listed(work / "surfaces", data / "surfaces", photos)
 
 
 def prepare_held_out(data: Path, work: Path) -> Path:

@@ -1,10 +1,23 @@
-"""An ImageNet network from timm, cut at each stride into layers of a model YAML."""
+"""An ImageNet network from timm: whole, or cut at each stride into layers of a model YAML."""
 
 from collections import OrderedDict
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+
+def timm_network(name: str, pretrained: bool, **options: Any) -> Any:
+    """`pretrained` weights come from timm's cache, or else from Hugging Face."""
+    import timm  # slow to import, and YOLOv5's own models never need it
+
+    if ":" in name or not timm.is_model(name):  # timm would follow a prefix to another hub or folder
+        raise ValueError(f"timm has no model {name}")
+    network = timm.create_model(name, pretrained, **options)
+    for conv in network.modules():
+        if type(conv) is nn.Conv2d and conv.groups > 1 and (conv.stride[0] > 1 or conv.kernel_size[0] > 3):
+            conv.__class__ = _FullPrecisionConv
+    return network
 
 
 class TimmStage(nn.Sequential):
@@ -14,12 +27,8 @@ class TimmStage(nn.Sequential):
         layers, self.width = _cut(name, from_stride, to_stride, pretrained=False)
         super().__init__(layers)
         self.origin = name, from_stride, to_stride
-        for conv in self.modules():
-            if type(conv) is nn.Conv2d and conv.groups > 1 and (conv.stride[0] > 1 or conv.kernel_size[0] > 3):
-                conv.__class__ = _FullPrecisionConv
 
     def load_imagenet(self) -> None:
-        """From timm's cache, or else from Hugging Face."""
         self.load_state_dict(nn.Sequential(_cut(*self.origin, pretrained=True)[0]).state_dict())
 
 
@@ -33,7 +42,7 @@ class _FullPrecisionConv(nn.Conv2d):
             return super().forward(x.float()).to(x.dtype)
 
 
-class _Standardise(nn.Module):
+class Standardise(nn.Module):
     mean: Tensor
     deviation: Tensor
 
@@ -47,11 +56,9 @@ class _Standardise(nn.Module):
 
 
 def _cut(name: str, from_stride: int, to_stride: int, pretrained: bool) -> tuple[OrderedDict[str, nn.Module], int]:
-    import timm  # slow to import, and YOLOv5's own models never need it
+    import timm
 
-    if ":" in name or not timm.is_model(name):  # timm would follow a prefix to another hub or folder
-        raise ValueError(f"timm has no model {name}")
-    whole: Any = timm.create_model(name, pretrained)
+    whole = timm_network(name, pretrained)
     taps = [tap["module"] for tap in getattr(whole, "feature_info", [])]
     try:
         network = timm.models.FeatureListNet(whole, tuple(range(len(taps))), flatten_sequential="." in taps[-1])
@@ -61,7 +68,7 @@ def _cut(name: str, from_stride: int, to_stride: int, pretrained: bool) -> tuple
     if to_stride not in strides or from_stride not in (1, *strides) or from_stride >= to_stride:
         raise ValueError(f"{name} has no part from stride {from_stride} to {to_stride}; its strides are {strides}")
     config = whole.pretrained_cfg
-    layers = [("standardise", _Standardise(config["mean"], config["std"])), *network.named_children()]
+    layers = [("standardise", Standardise(config["mean"], config["std"])), *network.named_children()]
     ends = [index + 1 for index, (key, _) in enumerate(layers) if key in network.return_layers]
     end_of = {1: 0, **dict(zip(strides, ends, strict=True))}
     return OrderedDict(layers[end_of[from_stride] : end_of[to_stride]]), widths[strides.index(to_stride)]

@@ -10,7 +10,9 @@ _FRACTIONS = (
 
 
 @dataclass(frozen=True)
-class Hyperparameters:
+class Optimisation:
+    """The keys that any network's training has."""
+
     optimizer: str
     nominal_batch: float  # gradients accumulate until this many images have been seen
     lr0: float
@@ -23,6 +25,17 @@ class Hyperparameters:
     warmup_bias_lr: float
     ema_ramp: float  # steps over which the average's memory grows
 
+    def __post_init__(self) -> None:
+        if self.optimizer not in OPTIMIZERS:
+            raise ValueError(f"optimizer is {self.optimizer}; use one of {', '.join(OPTIMIZERS)}")
+        for name in (field.name for field in fields(self) if field.type is float):
+            value, most = getattr(self, name), 1 if name in _FRACTIONS else math.inf
+            if not (math.isfinite(value) and 0 <= value <= most):
+                raise ValueError(f"{name} is {value:g}; it must be {'from 0 to 1' if most == 1 else '0 or more'}")
+
+
+@dataclass(frozen=True)
+class Hyperparameters(Optimisation):
     box: float
     cls: float
     cls_pw: float
@@ -49,11 +62,6 @@ class Hyperparameters:
     copy_paste: float
 
     def __post_init__(self) -> None:
-        if self.optimizer not in OPTIMIZERS:
-            raise ValueError(f"optimizer is {self.optimizer}; use one of {', '.join(OPTIMIZERS)}")
-        for name in (field.name for field in fields(self) if field.type is float):
-            value, most = getattr(self, name), 1 if name in _FRACTIONS else math.inf
-            if not (math.isfinite(value) and 0 <= value <= most):
-                raise ValueError(f"{name} is {value:g}; it must be {'from 0 to 1' if most == 1 else '0 or more'}")
+        super().__post_init__()
         if self.anchor_t <= 1:
             raise ValueError("anchor_t must be above 1, or no anchor can match a box")

@@ -6,10 +6,10 @@ import torch
 from torch import nn
 
 from .blocks import NORM_MOMENTUM
-from .hyperparameters import Hyperparameters
+from .hyperparameters import Optimisation
 
 
-def build_optimizer(model: nn.Module, hyp: Hyperparameters, images_per_step: int) -> torch.optim.Optimizer:
+def build_optimizer(model: nn.Module, hyp: Optimisation, images_per_step: int) -> torch.optim.Optimizer:
     """Three groups, in the order of results.csv: biases, decayed weights, and other weights such as batch norm's."""
     biases, decayed, others = [], [], []
     for name, parameter in model.named_parameters():
@@ -33,9 +33,7 @@ def build_optimizer(model: nn.Module, hyp: Hyperparameters, images_per_step: int
 class Schedule:
     """Warm-up, then linear or cosine decay by epoch. It keeps no state, so a resumed run needs none."""
 
-    def __init__(
-        self, hyp: Hyperparameters, epochs: int, batches_per_epoch: int, batch_size: int, cosine: bool
-    ) -> None:
+    def __init__(self, hyp: Optimisation, epochs: int, batches_per_epoch: int, batch_size: int, cosine: bool) -> None:
         self.hyp, self.epochs, self.batches_per_epoch, self.cosine = hyp, epochs, batches_per_epoch, cosine
         self.warmup = max(round(hyp.warmup_epochs * batches_per_epoch), hyp.warmup_steps, 1)
         self.full_accumulation = max(round(hyp.nominal_batch / batch_size), 1)

@@ -27,11 +27,11 @@ def invent_pill(rng: Generator) -> Cutout:
     else:
         outline = stadium(_LENGTH, height)
 
-    face = np.tile(_coating(rng), (height, _LENGTH, 1))
+    face = np.tile(coating(rng), (height, _LENGTH, 1))
     if shape == "capsule":
         joint = round(_LENGTH * rng.uniform(0.45, 0.58))
         if rng.random() < 0.75:
-            face[:, joint:] = _coating(rng)
+            face[:, joint:] = coating(rng)
         face[:, joint : joint + 2] *= 0.8
     if rng.random() < 0.2:  # herbs, granules or specks
         face *= 1 + rng.uniform(0.03, 0.14) * noise(rng, _LENGTH, height, rng.uniform(2, 7))[..., None]
@@ -53,7 +53,7 @@ def disguised(cutout: Cutout, rng: Generator) -> Cutout:
         face = face[..., rng.permutation(3)]
     elif change != "none":
         end = face.shape[1] // 2 if change == "half" else None
-        face[:, :end] = face[:, :end].max(2, keepdims=True) / brightest * _coating(rng)
+        face[:, :end] = face[:, :end].max(2, keepdims=True) / brightest * coating(rng)
     if change in ("none", "hue") and brightest > 0.5:  # studio pictures are exposed darker than a phone's
         face *= rng.uniform(0.75, 1.05) / brightest
     stretch = rng.uniform(0.7, 1.15) if cutout.elongation > 1.2 else 1
@@ -83,7 +83,7 @@ def to_bytes(picture: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255)
 
 
-def _coating(rng: Generator) -> np.ndarray:
+def coating(rng: Generator) -> np.ndarray:
     white, pastel, vivid, dark = (
         ((0, 0.08), (0.85, 1)),
         ((0.1, 0.5), (0.75, 1)),

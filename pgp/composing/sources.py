@@ -12,8 +12,9 @@ from pgp.datasets.config import is_vaipe, load_data_config
 from pgp.datasets.records import UNNAMED, LabelledPhoto, name_key
 from pgp.datasets.splits import read_split
 from pgp.errors import UserError
-from pgp.inference.detector import Detector, in_parallel
+from pgp.inference.detector import Detector
 from pgp.inference.sources import list_items
+from pgp.parallel import in_parallel
 from pgp.photos import is_photo
 
 from .parts import take_apart

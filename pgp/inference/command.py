@@ -11,8 +11,9 @@ import numpy as np
 from pgp.errors import UserError
 from pgp.files import new_run_folder
 from pgp.machine import keep_freed_memory
+from pgp.parallel import in_parallel
 
-from .detector import Detector, in_parallel
+from .detector import Detector
 from .options import DetectOptions
 from .outputs import FileNames, Outputs, Summary, protect_sources
 from .results import Result

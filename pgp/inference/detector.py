@@ -3,20 +3,18 @@
 import logging
 import math
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import overload
 
 import numpy as np
 from PIL import Image
 
-from pgp import machine
 from pgp.errors import UserError
 from pgp.files import bundled
 from pgp.models.runner import Found, Selection, input_size, load_runner
+from pgp.parallel import in_parallel
 from pgp.photos import Photo
 from yolov5.letterbox import Letterbox
 
@@ -28,13 +26,9 @@ from .sources import Picture, Source, is_moving, list_items, pictures
 
 log = logging.getLogger(__name__)
 
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
-
 FINDER = bundled("weights") / "finder.onnx"
 _RUNNERS_UP = 2
 _LEAST_RUNNER_UP = 0.01
-_MOST_THREADS = 8  # each may hold a full-size photo
 
 
 class Detector:
@@ -144,15 +138,3 @@ class Detector:
                 runners_up = tuple(other for other in others if other.confidence >= _LEAST_RUNNER_UP)
                 pills.append(Pill(best.class_id, best.name, best.confidence, box, by_appearance, runners_up))
         return tuple(sorted(pills, key=lambda pill: -pill.confidence))
-
-
-def in_parallel(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
-    """Like `map`, on every core. It reads only a little ahead, so memory stays flat."""
-    threads = min(machine.cores(), _MOST_THREADS)
-    pending: deque[Future[Outcome]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for job in jobs:
-            pending.append(pool.submit(work, job))
-            while pending and (pending[0].done() or len(pending) > 2 * threads):
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from pgp.errors import UserError
 
@@ -10,7 +10,25 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class ModelCard:
+class Versioned:
+    KIND: ClassVar[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, "kind": self.KIND, **asdict(self)}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], file: Path) -> Self:
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            raise UserError(f"{file} has format {version}, and this pgpnet reads up to {FORMAT_VERSION}. Upgrade it.")
+        if (kind := stored.get("kind", ModelCard.KIND)) != cls.KIND:
+            raise UserError(f"{file} holds the wrong kind of model: {kind}, where {cls.KIND} is needed.")
+        return cls(**{key: value for key, value in stored.items() if key not in ("format_version", "kind")})
+
+
+@dataclass(frozen=True)
+class ModelCard(Versioned):
+    KIND = "a detector"
+
     names: list[str]
     imgsz: list[int]  # the height and width that photos are fitted into
     stride: int
@@ -18,11 +36,9 @@ class ModelCard:
     conf_thres: float = 0.25  # the least confidence of a pill, unless the user gives another
     looks_closer: bool = False  # at small pills, and further at large ones: for a model trained on every size
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
 
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any], file: Path) -> "ModelCard":
-        if (version := stored["format_version"]) > FORMAT_VERSION:
-            raise UserError(f"{file} has format {version}, and this pgpnet reads up to {FORMAT_VERSION}. Upgrade it.")
-        return cls(**{key: value for key, value in stored.items() if key != "format_version"})
+@dataclass(frozen=True)
+class EmbedderCard(Versioned):
+    KIND = "an embedder"
+
+    imgsz: int  # the side of a crop

@@ -3,9 +3,11 @@
 import os
 import pickle
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor
@@ -16,20 +18,17 @@ from yolov5 import official
 from yolov5.model import Model
 
 from .build import build_model
-from .card import ModelCard
+from .card import ModelCard, Versioned
+
+Card = TypeVar("Card", bound=Versioned)
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    card: ModelCard
+class Stored(Generic[Card]):
+    card: Card
     spec: dict[str, Any]  # the model YAML, with nothing left to look up
     weights: dict[str, Tensor]  # prior graphs included
     training: dict[str, Any] | None = None  # what --resume needs; only last.pt has it
-
-    def model(self) -> Model:
-        model = build_model(self.spec, len(self.card.names), "The checkpoint's model")
-        model.load_state_dict(self.weights)
-        return model.eval()
 
     def save(self, path: Path) -> None:
         with atomic(path) as temporary, temporary.open("wb") as file:
@@ -39,7 +38,27 @@ class Checkpoint:
             os.fsync(file.fileno())  # hours of training must survive a power cut too
 
 
+class Checkpoint(Stored[ModelCard]):
+    """Of a detector."""
+
+    def model(self) -> Model:
+        model = build_model(self.spec, len(self.card.names), "The checkpoint's model")
+        model.load_state_dict(self.weights)
+        return model.eval()
+
+
 def load_checkpoint(path: Path) -> Checkpoint:
+    with unpacked(path, "Give weights from pgpnet, or from YOLOv5 v6 or v7.") as contents:
+        if "card" not in contents:
+            return _import_official(contents, path)
+        checkpoint = Checkpoint(**{**contents, "card": ModelCard.from_dict(contents["card"], path)})
+        checkpoint.model()  # weights that do not fit should fail here, where the file can be named
+        return checkpoint
+
+
+@contextmanager
+def unpacked(path: Path, remedy: str) -> Iterator[dict[str, Any]]:
+    """What a .pt file holds. If the block can make nothing of it, that is a UserError too."""
     if not path.is_file():
         raise UserError(f"{path} does not exist. Training writes its weights to runs/train/exp/weights/.")
     if path.suffix.lower() == ".onnx":
@@ -47,15 +66,10 @@ def load_checkpoint(path: Path) -> Checkpoint:
     if not zipfile.is_zipfile(path):
         raise UserError(f"{path} is no .pt checkpoint, or only part of one. Copy or download it again.")
     try:
-        contents = official.unpickle(path)
-        if "card" not in contents:
-            return _import_official(contents, path)
-        checkpoint = Checkpoint(**{**contents, "card": ModelCard.from_dict(contents["card"], path)})
-        checkpoint.model()  # weights that do not fit should fail here, where the file can be named
-        return checkpoint
+        yield official.unpickle(path)
     except (ValueError, TypeError, LookupError, AttributeError, RuntimeError, pickle.UnpicklingError) as error:
         cause = error if isinstance(error, ValueError) else "its contents are not what was expected"
-        raise UserError(f"{path} was not loaded: {cause}. Give weights from pgpnet, or from YOLOv5 v6 or v7.") from None
+        raise UserError(f"{path} was not loaded: {cause}. {remedy}") from None
 
 
 def _import_official(contents: dict[str, Any], path: Path) -> Checkpoint:

@@ -1,13 +1,16 @@
-"""YOLOv5's COCO checkpoints, which training starts from."""
+"""What training starts from: YOLOv5's COCO checkpoints, and timm's ImageNet weights."""
 
 import logging
 import urllib.request
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
 from shutil import copyfileobj
 from typing import Any
 
+from pgp.errors import UserError
 from pgp.files import atomic, cache_folder
 
 log = logging.getLogger(__name__)
@@ -44,3 +47,15 @@ def fetch_coco_checkpoint(name: str) -> Path | None:
         )
         return None
     return cached
+
+
+@contextmanager
+def fetching_imagenet(name: str) -> Iterator[None]:
+    """Announce timm's download, and explain its failure."""
+    log.info(f"Starting from timm's ImageNet weights for {name}, downloaded from Hugging Face unless they are cached")
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        raise UserError(
+            f"The weights of {name} could not be had: {error} To start from scratch: --weights ''"
+        ) from None

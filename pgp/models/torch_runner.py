@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from pgp.devices import autocast, choose_device, half_precision
+from yolov5.ema import Network
 from yolov5.head import AnchorOutputs
 from yolov5.model import Model
 from yolov5.nms import Thresholds
@@ -29,7 +30,7 @@ def run_network(model: Model, images: Tensor, dtype: torch.dtype | None) -> Anch
         return model(scaled)
 
 
-def place(model: Model, device: torch.device) -> Model:
+def place(model: Network, device: torch.device) -> Network:
     return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

@@ -13,13 +13,11 @@ from pgp.datasets.config import DataConfig, load_data_config
 from pgp.datasets.holdout import LEAST_PILLS, hold_out_for_calibration
 from pgp.datasets.photo_set import PhotoSet
 from pgp.datasets.splits import read_split
-from pgp.devices import choose_device, half_precision
+from pgp.devices import half_precision
 from pgp.errors import UserError
 from pgp.evaluation.command import evaluate, read_scored_photos
 from pgp.evaluation.options import ValOptions
-from pgp.files import new_run_folder
 from pgp.head.pill_head import PillHead
-from pgp.machine import keep_freed_memory
 from pgp.models import export
 from pgp.models.card import ModelCard
 from pgp.models.checkpoint import Checkpoint, load_checkpoint
@@ -31,14 +29,14 @@ from yolov5.hyperparameters import Hyperparameters
 from .batch_size import fit_batch_size
 from .calibrate import calibrated
 from .distributed import Team
+from .launch import Launch
 from .loop import Trainer
 from .objective import DetectionObjective
 from .options import TrainOptions
 from .recipe import load_recipe
-from .resume import find_run
 from .run_folder import RunFolder
 from .start import fit_to_data, freeze, starting_model
-from .validation import validate
+from .validation import COLUMNS, validate
 
 log = logging.getLogger(__name__)
 
@@ -57,22 +55,12 @@ class Setup:
 
 
 def run(options: TrainOptions) -> RunFolder:
-    team = Team.from_environment()
-    if not team.leads:
-        logging.getLogger("pgp").setLevel(logging.ERROR)
-    resumed, path = None, None
-    if options.resume:
-        options, resumed, path = find_run(options)
-    device = choose_device(options.device)
-    if options.batch_size > 0 and options.batch_size % team.size:
-        raise UserError(f"--batch-size {options.batch_size} is the total, and must divide among {team.size} processes.")
-    setup = _prepare(options, resumed, device, team)
+    launch = Launch.of(options, load_checkpoint)
+    options, team, device = launch.options, launch.team, launch.device
+    setup = _prepare(options, launch.resumed, device, team)
     objective = setup.objective
     data_path = Path(options.data) if Path(options.data).is_dir() else setup.data.file
     options = replace(options, data=str(data_path.resolve()))  # so that it resumes from any folder
-    if device.type == "cpu":
-        keep_freed_memory()
-    torch.backends.cudnn.benchmark = True  # batches come in few shapes
 
     with team.joined(device):
         if options.batch_size < 0:
@@ -83,16 +71,12 @@ def run(options: TrainOptions) -> RunFolder:
             setup.train, objective.hyp, share, options.seed, team.rank, team.size, options.workers, device.type != "cpu"
         )
         trainer = Trainer(objective, batches, objective.hyp, options, team, fp16=objective.dtype == torch.float16)
-        if resumed and resumed.training:
-            trainer.load_state_dict(resumed.training)
-        if path is None and team.leads:
-            path = new_run_folder(options.project, options.name, options.exist_ok)
-        folder = RunFolder(team.leaders(path) or Path(), trainer, setup.card, setup.spec, len(setup.train))
-        if team.leads:
-            _begin(folder, setup, batches)
+        folder = launch.folder(trainer, Checkpoint(setup.card, setup.spec, {}), COLUMNS, len(setup.train))
+        if team.leads and folder.begin():
+            _describe(folder.path, options, setup, batches)
         trainer.fit(partial(validate, setup.val, setup.card, share), folder.save_epoch)
-    if team.leads and not folder.is_complete:
-        _finish(folder, setup)
+    if team.leads and not _is_exported(folder):
+        _finish(folder, options, setup)
     return folder
 
 
@@ -130,38 +114,31 @@ def _prepare(options: TrainOptions, resumed: Checkpoint | None, device: torch.de
     return Setup(objective, spec, ModelCard(data.names, [size, size], model.stride), data, train, val, held_out)
 
 
-def _begin(folder: RunFolder, setup: Setup, batches: TrainingBatches) -> None:
-    trainer, objective = folder.trainer, setup.objective
-    options = trainer.options
-    if trainer.finished:
-        remedy = "--patience" if trainer.out_of_patience else "--epochs"
-        log.info(f"This run ended after {len(trainer.history)} epochs. To train on, resume with a higher {remedy}.")
-        return
-    if not trainer.history:
-        folder.clear_earlier_results()
-    folder.save_settings()
+def _describe(folder: Path, options: TrainOptions, setup: Setup, batches: TrainingBatches) -> None:
+    objective = setup.objective
     for photos in filter(None, (setup.train, setup.val, setup.held_out)):
-        photos.list_left_out(folder.path)
+        photos.list_left_out(folder)
     if not options.noplots:
         from .plots import plot_training_data  # matplotlib is slow to import
 
-        plot_training_data(folder.path, batches, setup.card.names)
+        plot_training_data(folder, batches, setup.card.names)
     precision = str(objective.dtype or torch.float32).removeprefix("torch.")
     log.info(
-        f"Training in {folder.path} on {objective.model.head.anchors.device} ({precision}): {objective.size} px, "
+        f"Training in {folder} on {objective.model.head.anchors.device} ({precision}): {objective.size} px, "
         f"batches of {options.batch_size}, {objective.hyp.optimizer} at {objective.hyp.lr0:g}"
     )
 
 
-def _finish(folder: RunFolder, setup: Setup) -> None:
-    trainer, options = folder.trainer, folder.trainer.options
+def _is_exported(folder: RunFolder) -> bool:
+    """Whether the export has been made since the last epoch."""
+    exported = folder.best.with_suffix(".onnx")
+    return exported.exists() and folder.last.exists() and exported.stat().st_mtime >= folder.last.stat().st_mtime
+
+
+def _finish(folder: RunFolder, options: TrainOptions, setup: Setup) -> None:
+    trainer, device = folder.trainer, setup.objective.model.head.anchors.device
     assert setup.val is not None
-    if trainer.out_of_patience:
-        log.info(f"Stopped early: no better score in the {options.patience} epochs since epoch {trainer.best_epoch}")
-    device = setup.objective.model.head.anchors.device
-    # There is no best.pt if a resumed run was cut short by --epochs, or if its last.pt was moved alone.
-    if trainer.best_epoch is None or not folder.best.exists():
-        folder.averaged().save(folder.best)
+    folder.end()
     if setup.held_out:
         log.info(f"Calibrating on {len(setup.held_out):,} photos that were kept out of training")
         batch_size = options.batch_size // trainer.team.size

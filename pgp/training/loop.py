@@ -17,11 +17,11 @@ from tqdm import tqdm
 
 from pgp.errors import UserError
 from yolov5.ema import MovingAverage, Network
-from yolov5.hyperparameters import Hyperparameters
+from yolov5.hyperparameters import Optimisation
 from yolov5.optimizer import Schedule, build_optimizer
 
 from .distributed import Team
-from .options import TrainOptions
+from .options import LoopOptions
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +37,9 @@ class Batches(Protocol):
 
 class Trainer(Generic[Network]):
     def __init__(
-        self, objective: Network, batches: Batches, hyp: Hyperparameters, options: TrainOptions, team: Team, fp16: bool
+        self, objective: Network, batches: Batches, hyp: Optimisation, options: LoopOptions, team: Team, fp16: bool
     ) -> None:
-        self.objective, self.batches, self.options, self.team = objective, batches, options, team
+        self.objective, self.batches, self.hyp, self.options, self.team = objective, batches, hyp, options, team
         self.synchronised = team.synchronised(objective)
         self.average = MovingAverage(objective, hyp.ema_ramp)
         self.schedule = Schedule(hyp, options.epochs, len(batches), options.batch_size, options.cos_lr)

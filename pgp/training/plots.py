@@ -12,7 +12,7 @@ from pgp.figures import figure
 from yolov5.boxes import to_cxcywh
 
 from .loop import Row
-from .run_folder import COLUMNS
+from .validation import COLUMNS
 
 
 def plot_training_data(folder: Path, batches: TrainingBatches, names: list[str]) -> None:

@@ -1,25 +1,30 @@
 """--resume: find the run, and honour or refuse each flag that comes with it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from pgp.errors import UserError
 from pgp.flags import spelled
-from pgp.models.checkpoint import Checkpoint, load_checkpoint
+from pgp.models.checkpoint import Stored
 
-from .options import TrainOptions
+from .options import LoopOptions
+
+Options = TypeVar("Options", bound=LoopOptions)
+Saved = TypeVar("Saved", bound=Stored)
 
 # These may change midway. `data` may too, since data sets move; its names are checked.
 _FREE = frozenset("data epochs patience device workers cache save_period noval noplots noamp".split())
 
 
-def find_run(options: TrainOptions) -> tuple[TrainOptions, Checkpoint, Path]:
+def find_run(options: Options, load: Callable[[Path], Saved]) -> tuple[Options, Saved, Path]:
     """The options to go on with, the checkpoint, and the run's folder."""
     path = _last_checkpoint(options)
-    checkpoint = load_checkpoint(path)
+    checkpoint = load(path)
     if checkpoint.training is None:
         raise UserError(f"{path} holds no optimiser state. Resume from last.pt, or start anew with --weights {path}.")
-    saved = TrainOptions(**checkpoint.training["options"])
+    saved = type(options)(**checkpoint.training["options"])
     for name in sorted(options.typed - _FREE - {"resume", "project", "name", "exist_ok"}):
         given, before = getattr(options, name), getattr(saved, name)
         if given != before and (name, given) != ("batch_size", -1):
@@ -35,7 +40,7 @@ def find_run(options: TrainOptions) -> tuple[TrainOptions, Checkpoint, Path]:
     return replace(saved, **{name: getattr(options, name) for name in options.typed & _FREE}), checkpoint, folder
 
 
-def _last_checkpoint(options: TrainOptions) -> Path:
+def _last_checkpoint(options: LoopOptions) -> Path:
     if options.resume is True and Path(options.weights or "").name == "last.pt":
         raise UserError(f"To continue that run, use --resume {options.weights} without --weights.")
     if isinstance(options.resume, str):

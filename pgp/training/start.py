@@ -14,7 +14,7 @@ from pgp.errors import UserError
 from pgp.head.pill_head import PillHead
 from pgp.models.build import build_model
 from pgp.models.checkpoint import load_checkpoint
-from pgp.models.download import COCO_CHECKPOINTS, coco_checkpoint_for, fetch_coco_checkpoint
+from pgp.models.download import COCO_CHECKPOINTS, coco_checkpoint_for, fetch_coco_checkpoint, fetching_imagenet
 from pgp.priors.graphs import build_graphs
 from yolov5.autoanchor import refit_anchors
 from yolov5.backbones import TimmStage
@@ -65,15 +65,9 @@ def _load_imagenet(model: Model, given: Container[str]) -> None:
     ]
     if not stages:
         return
-    name = stages[0].origin[0]
-    log.info(f"Starting from timm's ImageNet weights for {name}, downloaded from Hugging Face unless they are cached")
-    try:
+    with fetching_imagenet(stages[0].origin[0]):
         for stage in stages:
             stage.load_imagenet()
-    except (OSError, RuntimeError) as error:
-        raise UserError(
-            f"The weights of {name} could not be had: {error} To start from scratch: --weights ''"
-        ) from None
 
 
 def _starting_file(name: str | None) -> Path | None:

@@ -19,6 +19,10 @@ from .objective import DetectionObjective
 
 log = logging.getLogger(__name__)
 
+# YOLOv5's columns in YOLOv5's order, and then ours, so that programs that read by position still work.
+COLUMNS = """epoch train/box_loss train/obj_loss train/cls_loss metrics/precision metrics/recall
+    metrics/mAP_0.5 metrics/mAP_0.5:0.95 val/box_loss val/obj_loss val/cls_loss x/lr0 x/lr1 x/lr2
+    train/aux_loss train/fusion_loss""".split()
 SELECTION = Selection(ValOptions.conf_thres, ValOptions.iou_thres, ValOptions.max_det)
 
 
