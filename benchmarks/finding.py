@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,14 +23,19 @@ from pgp.photos import read_photo, write_photo
 _TWELVE_MEGAPIXELS = 4032, 3024
 
 
-def report(title: str, detector: Detector, photos: list[LabelledPhoto]) -> None:
-    """AP50 is over the pills that are reported, so one below the threshold is a miss."""
+def predict(detector: Detector, photos: list[LabelledPhoto], names: list[str]) -> list[Prediction]:
+    """What the user would be told, with classes numbered as in `names`."""
     predictions = []
     for photo, result in zip(photos, detector.stream([photo.path for photo in photos]), strict=True):
-        example = Example(LabelledPhoto(photo.path, photo.boxes, 0 * photo.classes), 0, 0, None, 0)
-        rows = result.xyxy
-        classes = rows[:, 5].astype(int)
-        predictions.append(Prediction(example, rows[:, :4], classes, rows[:, 4], classes == 0, classes))
+        rows, classes = result.xyxy, np.array([names.index(pill.label) for pill in result.pills], int)
+        example = Example(photo, 0, 0, None, 0)
+        predictions.append(Prediction(example, rows[:, :4], classes, rows[:, 4], classes >= 0, classes))
+    return predictions
+
+
+def report(title: str, detector: Detector, photos: list[LabelledPhoto]) -> None:
+    """AP50 is over the pills that are reported, so one below the threshold is a miss."""
+    predictions = predict(detector, [replace(photo, classes=0 * photo.classes) for photo in photos], ["pill"])
     found, true = np.array([(len(p.boxes), len(p.example.photo.boxes)) for p in predictions]).T
     errors, ap50 = np.abs(found - true) / true.clip(1), score(predictions, 1).overall.ap50
     print(

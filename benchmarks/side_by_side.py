@@ -1,4 +1,4 @@
-"""Time whole processes, ours and a peer's, in turn. Linux only."""
+"""Time whole processes or single calls, ours and a peer's, in turn. Linux only."""
 
 import argparse
 import os
@@ -7,9 +7,9 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -72,3 +72,18 @@ def compare(title: str, commands: Mapping[str, Command], repeats: int, scratch: 
     for name, cost in zip(commands, medians, strict=True):
         ratio = cost.seconds / medians[0].seconds
         print(f"  {name:24}{cost.seconds:8.2f} s {ratio:6.2f}x {cost.megabytes:7.0f} MB", flush=True)
+
+
+def compare_calls(title: str, calls: Mapping[str, Callable[[Any], object]], inputs: Sequence[Any]) -> None:
+    """The same for functions, which take each input in turn, once they are warm."""
+
+    def timed(call: Callable[[Any], object], given: Any) -> float:
+        start = time.perf_counter()
+        call(given)
+        return time.perf_counter() - start
+
+    _, *rounds = [[timed(call, given) for call in calls.values()] for given in [inputs[0], *inputs]]
+    medians = [statistics.median(runs) for runs in zip(*rounds, strict=True)]
+    print(title)
+    for name, seconds in zip(calls, medians, strict=True):
+        print(f"  {name:24}{1000 * seconds:8.1f} ms {seconds / medians[0]:6.2f}x", flush=True)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from .errors import UserError
 
 if TYPE_CHECKING:
+    from .identification.gallery import Gallery
     from .inference.detector import Detector
     from .inference.results import Candidate, Pill, Result
 
-__all__ = ["Candidate", "Detector", "Pill", "Result", "UserError"]
+__all__ = ["Candidate", "Detector", "Gallery", "Pill", "Result", "UserError"]
 __version__ = "0.1.0"
 
 
@@ -17,4 +18,5 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that each command pays only for what it needs.
     if name not in __all__:
         raise AttributeError(f"module 'pgp' has no attribute {name!r}")
-    return getattr(import_module("pgp.inference.detector" if name == "Detector" else "pgp.inference.results"), name)
+    homes = {"Detector": "pgp.inference.detector", "Gallery": "pgp.identification.gallery"}
+    return getattr(import_module(homes.get(name, "pgp.inference.results")), name)

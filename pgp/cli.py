@@ -14,6 +14,7 @@ from .errors import UserError, did_you_mean
 from .evaluation.options import ValOptions
 from .explaining.options import ExplainOptions
 from .flags import Options
+from .identification.options import EnrolOptions, IdentifyOptions
 from .inference.options import DetectOptions
 from .machine import yield_idle_threads
 from .models.options import ExportOptions
@@ -49,6 +50,8 @@ COMMANDS = {
     "train": Command(TrainOptions, "pgp.training.command"),
     "val": Command(ValOptions, "pgp.evaluation.command"),
     "detect": Command(DetectOptions, "pgp.inference.command"),
+    "enrol": Command(EnrolOptions, "pgp.identification.enrol"),
+    "identify": Command(IdentifyOptions, "pgp.identification.identify"),
     "export": Command(ExportOptions, "pgp.models.export"),
     "compose": Command(ComposeOptions, "pgp.composing.command"),
     "explain": Command(ExplainOptions, "pgp.explaining.command"),

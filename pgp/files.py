@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .errors import UserError
+
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def read_text(path: Path) -> str:
@@ -56,6 +59,12 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
 def spreadsheet_safe(row: Sequence[object]) -> list[object]:
     """The row with a quote before any text that a spreadsheet would run as a formula."""
     return [f"'{c}" if isinstance(c, str) and c.lstrip().startswith(("=", "+", "-", "@")) else c for c in row]
+
+
+def folder_name(name: str) -> str:
+    """A drug's name as one harmless path component: `500mg/5ml` must not make a subfolder."""
+    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name).encode()[:200].decode(errors="ignore").strip(" .")
+    return f"_{safe}" if not safe or _RESERVED_ON_WINDOWS.fullmatch(safe) else safe
 
 
 def new_run_folder(project: str, name: str, exist_ok: bool) -> Path:

@@ -18,6 +18,12 @@ def flag(
     return field(default=default, metadata=metadata)
 
 
+def operand(default: Any, help: str, shown_as: str, nargs: str = "?") -> Any:
+    """A field that is given by its place on the command line."""
+    # With no type, argparse leaves out an operand that was not given, as it does a flag.
+    return flag(default, help, metavar=shown_as, nargs=nargs, type=None)
+
+
 def at_least(least: int) -> tuple[float, float]:
     return least, math.inf
 
@@ -59,11 +65,11 @@ class Options:
             value_type = str if default is None or default is REQUIRED else type(default)
             kind = {"action": "store_true"} if default is False else {"type": value_type}
             shown = "" if default in (None, False, REQUIRED, "") else f" (default: {default})"
-            names = (spelled(option.name), *option.metadata["aliases"])
+            names = (option.name,) if "metavar" in extras else (spelled(option.name), *option.metadata["aliases"])
             parser.add_argument(*names, help=option.metadata["help"] + shown, **{**kind, **extras})
         for name in cls.REFUSED:
             parser.add_argument(*{spelled(name), f"--{name}"}, dest=name, nargs="*", help=argparse.SUPPRESS)
-        return vars(parser.parse_args(arguments))
+        return vars(parser.parse_intermixed_args(arguments))
 
     @classmethod
     def accept(cls, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,7 +88,7 @@ class Options:
             if value is True:  # as for a flag that is given bare
                 value = options[name].metadata["argparse"].get("const", True)
             values = [os.fspath(v) if isinstance(v, os.PathLike) else v for v in _listed(value)]
-            is_list = options[name].metadata["argparse"].get("nargs") == "+" and value is not None
+            is_list = options[name].metadata["argparse"].get("nargs") in ("+", "*") and value is not None
             accepted[name] = values if is_list else str(value) if name == "device" else values[0]
         return accepted
 
@@ -91,7 +97,8 @@ class Options:
         accepted = cls.accept(given)
         for option in fields(cls):
             if option.default is REQUIRED and option.name not in accepted:
-                raise UserError(f"{spelled(option.name)} is needed: {option.metadata['help']}.")
+                shown = option.metadata["argparse"].get("metavar", spelled(option.name))
+                raise UserError(f"{shown} is needed: {option.metadata['help']}.")
         return cls(**accepted)
 
 

@@ -1,6 +1,5 @@
 """Prepare the public sets that the finder is made from, each as a data set that `pgpnet compose` reads."""
 
-import csv
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,6 +9,8 @@ import numpy as np
 
 from pgp.composing.cutouts import largest_outline, trace_outline
 from pgp.datasets.config import load_data_config
+from pgp.datasets.epillid import HOLDOUT, read_epillid
+from pgp.datasets.holdout import original_name
 from pgp.datasets.yolo import label_path
 from pgp.files import read_text, write_text
 from pgp.parallel import in_parallel
@@ -23,13 +24,15 @@ _BLACK = 12
 def prepare(data: Path, work: Path) -> list[Path]:
     """The data YAMLs. Validation splits are left out, and so is ePillID's holdout, fold 4."""
     crops = data / "epillid/classification_data"
-    held_out = {_original(p) for split in ("valid", "test") for p in (data / "polygons" / split / "images").iterdir()}
-    polygons = [p for p in sorted((data / "polygons/train/images").iterdir()) if _original(p) not in held_out]
+    held_out = {
+        original_name(p) for split in ("valid", "test") for p in (data / "polygons" / split / "images").iterdir()
+    }
+    polygons = [p for p in sorted((data / "polygons/train/images").iterdir()) if original_name(p) not in held_out]
     # Most of these show the same few pills on grey paper. The crowded ones are the only real heaps there are.
     polygons = [p for i, p in enumerate(polygons) if i % 5 == 0 or len(read_text(label_path(p)).splitlines()) > 4]
     return [
         _outlined(work / "references", sorted((crops / "segmented_nih_pills_224").iterdir()), _on_black),
-        _outlined(work / "consumer", _consumer_images(data, "[0-3]")[::2], _in_padded_crop),
+        _outlined(work / "consumer", _consumer_images(data, range(HOLDOUT))[::2], _in_padded_crop),
         prepare_surfaces(data, work),
         _listed(work / "polygons", data / "polygons", polygons),
         _listed(work / "rig30", data / "rig30", sorted((data / "rig30/images/train").iterdir())[::18]),
@@ -45,17 +48,12 @@ def prepare_surfaces(data: Path, work: Path) -> Path:
 
 def prepare_held_out(data: Path, work: Path) -> Path:
     """Pills of ePillID's holdout, for composing scenes to score on."""
-    return _outlined(work / "held-out", _consumer_images(data, "4")[::2], _in_padded_crop)
+    return _outlined(work / "held-out", _consumer_images(data, [HOLDOUT])[::2], _in_padded_crop)
 
 
-def _consumer_images(data: Path, folds: str) -> list[Path]:
-    tables = sorted((data / "epillid/folds").glob(f"*/base/*_5folds_{folds}.csv"))
-    rows = (row for table in tables for row in csv.DictReader(read_text(table).splitlines()))
-    return [data / "epillid/classification_data" / row["image_path"] for row in rows]
-
-
-def _original(photo: Path) -> str:
-    return photo.name.partition(".rf.")[0]
+def _consumer_images(data: Path, folds: Iterable[int]) -> list[Path]:
+    consumers = read_epillid(data / "epillid").folds
+    return [image.path for fold in folds for image in consumers[fold]]
 
 
 def _on_black(pixels: np.ndarray) -> np.ndarray | None:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import timm
@@ -100,6 +101,28 @@ def quick(tiny_set):
     rows = "0 0.3 0.3 0.2 0.25\n1 0.7 0.6 0.3 0.3\n2 0.2 0.8 0.2 0.2\n"
     data = tiny_set({f"photo{index}": rows for index in range(7)} | {"empty": ""}, names=("a", "b", "c"))
     return {"data": data, "cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64, "batch_size": 4, "noplots": True}
+
+
+@pytest.fixture(scope="session")
+def epillid(tmp_path_factory):
+    """A drawn set in ePillID's layout: 14 types, of which ten have consumer images, two in each fold."""
+    root, rows, folds = tmp_path_factory.mktemp("download") / "ePillID_data", [], [[] for _ in range(5)]
+    for number in range(14):
+        rng = np.random.default_rng(number)
+        colour, references = rng.integers(40, 255, 3), "fcn_mix_weight/dr_224" if number < 11 else "segmented"
+        for index in range(5 if number < 10 else 2):
+            is_front, pixels = index % 2 == 0, np.zeros((224, 224, 3), np.uint8)
+            cv2.ellipse(pixels, (112, 112), (105, 40 + 5 * number), 0, 0, 360, (colour - 3 * index).tolist(), -1)
+            cv2.putText(pixels, str(number) * is_front, (85, 130), cv2.FONT_HERSHEY_SIMPLEX, 1.5, (20, 20, 20), 3)
+            path = f"{references if index < 2 else 'fcn_mix_weight/dc_224'}/{number:05}-01_{index}.jpg"
+            write_photo(root / "classification_data" / path, pixels)
+            rows.append(f"{index < 2},{is_front},{path},type{number:02}\n")
+            folds[number % 5] += rows[-1:] * (index >= 2)
+    (root / "folds/a/base").mkdir(parents=True)
+    tables = {"all_labels.csv": rows} | {f"folds/a/base/a_5folds_{n}.csv": fold for n, fold in enumerate(folds)}
+    for name, lines in tables.items():
+        (root / name).write_text("is_ref,is_front,image_path,label\n" + "".join(lines))
+    return root
 
 
 @pytest.fixture

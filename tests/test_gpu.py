@@ -47,3 +47,11 @@ def test_two_gpus(demo, script):
     launch = ["-m", "torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", "-m", "pgp", "train"]
     done = script(*launch, "--data", demo, "--cfg=pgp-yolov5n.yaml", "--weights=", "--epochs=2", "--device=0,1")
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_an_embedder_trains_and_scores_as_on_a_cpu(epillid, device):
+    flags = {"backbone": "test_resnet", "weights": "", "imgsz": 32, "batch_size": 8, "epochs": 3, "pooling": "cbp"}
+    best = cli.run("train-embedder", data=epillid, device=device, **flags).best
+    on_cpu, on_gpu = (cli.run("val-embedder", data=epillid, weights=best, device=name) for name in ("cpu", device))
+    assert on_gpu["one side, 14 types"].map == pytest.approx(on_cpu["one side, 14 types"].map, abs=0.2)

@@ -28,12 +28,19 @@ class PillImage(NamedTuple):
 
 @dataclass(frozen=True)
 class EPillID:
+    root: Path
     types: list[str]
     references: list[PillImage]  # each type's front, and then its back
     folds: list[list[PillImage]]  # of consumer images
 
     def training_photos(self, validation_fold: int) -> list[PillImage]:
         return [image for fold in range(HOLDOUT) if fold != validation_fold for image in self.folds[fold]]
+
+    @property
+    def names(self) -> list[str]:
+        """Each type's US National Drug Code, which its pictures are named by, and the end of its id."""
+        codes = (image.path.name.partition("_")[0] for image in self.references[::2])
+        return [f"NDC {code} ({label[-8:]})" for code, label in zip(codes, self.types, strict=True)]
 
     @property
     def challenge_types(self) -> list[int]:
@@ -59,7 +66,7 @@ def read_epillid(folder: str | Path) -> EPillID:
     references = sorted((images[r["image_path"]] for r in rows if _is_true(r["is_ref"])), key=lambda i: i.side_class)
     if not references or [image.side_class for image in references] != list(range(2 * len(types))):
         raise UserError(f"{labels} must list one front and one back reference of each pill type. Download it again.")
-    return EPillID(types, references, [_fold(root, number, images) for number in range(HOLDOUT + 1)])
+    return EPillID(root, types, references, [_fold(root, number, images) for number in range(HOLDOUT + 1)])
 
 
 def both_sides(images: list[PillImage]) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from .records import UNNAMED, LabelledPhoto, Split
 
@@ -11,11 +12,16 @@ _MOST_SHARE = 0.08  # of all the pills
 _MOST_SHARE_OF_DRUG = 0.25  # so that a rare drug keeps the photos that it has
 
 
+def original_name(photo: Path) -> str:
+    """The same for all of Roboflow's copies of one photo."""
+    return photo.stem.partition(".rf.")[0]
+
+
 def related_photos(photos: Iterable[LabelledPhoto], by_prescription: bool = True) -> list[list[LabelledPhoto]]:
     """The photos of one prescription, or Roboflow's copies of one photo, in an order that is random but fixed."""
     groups = defaultdict(list)
     for photo in photos:
-        groups[(by_prescription and photo.prescription) or photo.path.stem.partition(".rf.")[0]].append(photo)
+        groups[(by_prescription and photo.prescription) or original_name(photo.path)].append(photo)
     return [groups[name] for name in sorted(groups, key=lambda name: (zlib.crc32(name.encode()), name))]
 
 

@@ -60,7 +60,7 @@ class EmbeddingNetwork(nn.Module):
             features = features.mT[..., None]
         elif getattr(self.backbone, "output_fmt", "") == "NHWC":
             features = features.permute(0, 3, 1, 2)
-        return self.project(self.pool(self.reduce(features).flatten(2).mT))
+        return self.project(self.pool(self.reduce(features).flatten(2).transpose(1, 2)))
 
 
 class EmbedderCheckpoint(Stored[EmbedderCard]):

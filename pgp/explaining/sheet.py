@@ -47,7 +47,7 @@ def _draw_crops(crop: Axes, saliency: Axes, photo: Photo, explanation: Explanati
 
 
 def _draw_candidates(axes: Axes, explanation: Explanation) -> None:
-    names = {c.class_id: c.name for c in (*explanation.after, *explanation.before)}
+    names = {c.class_id: c.label for c in (*explanation.after, *explanation.before)}
     places = {class_id: place for place, class_id in enumerate(names)}
     for shift, label, colour in ((-0.2, "before", "silver"), (0.2, "after", "tab:blue")):
         candidates = getattr(explanation, label)

@@ -1,16 +1,21 @@
 """Cut pills out of a photo as squares."""
 
+import math
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
+from pgp.inference.sources import Picture
 from pgp.models.runner import Runner, Selection
+from pgp.photos import Photo
 from yolov5.boxes import sizes
 from yolov5.letterbox import Letterbox
 
 FILL = 0.92  # how much of the embedder's crop a box spans
 _GLANCE_SIDE = 128
 _GLANCE = Selection(conf_thres=0.1, iou_thres=0.45, max_det=5)
-_LEAST_SPAN = 0.4  # of a picture that is already a crop, by its pill
+LEAST_SPAN = 0.4  # of a picture that is already a crop, by its pill
 
 
 def square(pixels: np.ndarray, box: np.ndarray, side: int, fill: float = FILL) -> np.ndarray:
@@ -23,9 +28,13 @@ def square(pixels: np.ndarray, box: np.ndarray, side: int, fill: float = FILL) -
     return cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA if span > side else cv2.INTER_CUBIC)
 
 
-def whole(pixels: np.ndarray) -> np.ndarray:
-    """The box of a picture that is all pill."""
-    return np.array([0.0, 0, *pixels.shape[1::-1]])
+def squares(picture: Picture, photo: Photo, boxes: np.ndarray, side: int, fill: float = FILL) -> Iterator[np.ndarray]:
+    """From boxes in the full-size photo. It is decoded again if `photo` has fewer pixels than a crop can hold."""
+    long_side = max(photo.width, photo.height)
+    needed = min(math.ceil(long_side * side * fill / sizes(boxes).max(1).min()), long_side)
+    pixels = photo.pixels if max(photo.pixels.shape[:2]) >= needed else picture.read(needed).pixels
+    scale = np.tile(np.divide(pixels.shape[1::-1], (photo.width, photo.height)), 2)
+    return (square(pixels, box * scale, side, fill) for box in boxes)
 
 
 def glance(finder: Runner, pixels: np.ndarray) -> np.ndarray | None:
@@ -36,5 +45,5 @@ def glance(finder: Runner, pixels: np.ndarray) -> np.ndarray | None:
     [found] = finder(letterbox.apply(small)[None], _GLANCE)
     boxes = letterbox.to_photo(found.boxes)
     fits = ((boxes[:, :2] < 0.45 * frame) & (boxes[:, 2:] > 0.55 * frame)).all(1)
-    fits &= sizes(boxes).max(1) > _LEAST_SPAN * frame.max()
+    fits &= sizes(boxes).max(1) > LEAST_SPAN * frame.max()
     return boxes[fits][found.objectness[fits].argmax()] if fits.any() else None

@@ -33,8 +33,10 @@ def run(options: DetectOptions) -> Summary:
     if len(items) == 1 and isinstance(items[0], Path) and not items[0].exists():
         raise UserError(f"{items[0]} does not exist. Give a photo, a video or a folder to --source.")
     keep_freed_memory()
-    keywords = "device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
+    keywords = "gallery device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
     detector = Detector(options.weights, **{name: getattr(options, name) for name in keywords})
+    if detector.gallery:
+        detector.gallery.refuse_results(options.project, options.name)
     folder = new_run_folder(options.project, options.name, options.exist_ok)
     protect_sources(items, folder)
 

@@ -1,10 +1,8 @@
 """The Python API."""
 
 import logging
-import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import overload
 
@@ -12,27 +10,22 @@ import numpy as np
 from PIL import Image
 
 from pgp.errors import UserError
-from pgp.files import bundled
+from pgp.identification.gallery import Gallery
 from pgp.models.runner import Found, Selection, input_size, load_runner
 from pgp.parallel import in_parallel
 from pgp.photos import Photo
-from yolov5.letterbox import Letterbox
+from yolov5.boxes import sizes
 
+from .locating import FINDER, locate
 from .options import DetectOptions
-from .plausibility import weighed
-from .results import Pill, Result, best_candidates
-from .second_looks import FAINTEST_HINT, SecondLooks
+from .results import UNKNOWN, Pill, Result
 from .sources import Picture, Source, is_moving, list_items, pictures
 
 log = logging.getLogger(__name__)
 
-FINDER = bundled("weights") / "finder.onnx"
-_RUNNERS_UP = 2
-_LEAST_RUNNER_UP = 0.01
-
 
 class Detector:
-    """Finds pills and, given trained weights, names them. The keywords are those of `detect.py`.
+    """Finds pills and, given trained weights or a gallery, names them. The keywords are those of `detect.py`.
 
     >>> Detector()("dose.jpg").counts
     {'pill': 2}
@@ -40,14 +33,17 @@ class Detector:
     >>> result.counts
     {'Metformin 500': 2}
     >>> result.save("marked.jpg")
+    >>> Detector(gallery="my-pills")("dose.jpg").counts
+    {'Metformin 500': 1, 'unknown': 1}
     """
 
-    __slots__ = ("_classes", "_runner", "_selection", "imgsz", "names")  # YOLOv5's `model.conf = 0.5` must not pass
+    __slots__ = ("_classes", "_runner", "_selection", "gallery", "imgsz")  # YOLOv5's `model.conf = 0.5` must not pass
 
     def __init__(
         self,
         weights: str | os.PathLike[str] | None = None,
         *,
+        gallery: Gallery | str | os.PathLike[str] | None = None,
         device: str | int = "",
         imgsz: int | Sequence[int] | None = None,
         conf_thres: float | None = None,
@@ -62,13 +58,21 @@ class Detector:
         weights = FINDER if weights is None else weights
         self._runner = load_runner(Path(weights).expanduser(), str(device), half)
         card = self._runner.card
-        self.names = card.names
+        self.gallery = Gallery(gallery) if isinstance(gallery, str | os.PathLike) else gallery
+        if self.gallery:
+            self.gallery.require_drugs()
         self.imgsz = input_size(checked.imgsz or card.imgsz, card.stride)
         conf_thres = card.conf_thres if conf_thres is None else conf_thres
         self._selection = Selection(conf_thres, iou_thres, max_det, card.per_class_nms and not agnostic_nms)
-        self._classes = range(len(self.names)) if checked.classes is None else checked.classes
-        if unknown := [index for index in self._classes if index not in range(len(self.names))]:
-            raise UserError(f"--classes {unknown[0]}: the ids of {weights} are 0 to {len(self.names) - 1}.")
+        self._classes = checked.classes
+        if unknown := [index for index in self._classes or () if index not in range(len(self.names))]:
+            owner = self.gallery.folder if self.gallery else weights
+            raise UserError(f"--classes {unknown[0]}: the ids of {owner} are 0 to {len(self.names) - 1}.")
+
+    @property
+    def names(self) -> list[str]:
+        """By class id. With a gallery, the last stands for a pill that matches none of its drugs."""
+        return [*self.gallery.names, UNKNOWN] if self.gallery else self._runner.card.names
 
     @overload
     def __call__(self, source: np.ndarray | Image.Image | str | os.PathLike[str]) -> Result: ...  # type: ignore[overload-overlap]
@@ -95,46 +99,30 @@ class Detector:
     def examine(self, picture: Picture) -> Result:
         try:
             photo = picture.read(long_side=max(self.imgsz))
-            found = self._find(photo, picture)
+            found = locate(self._runner, self._selection, self.imgsz, photo, picture)
+            found = found.only(
+                (found.objectness > self._selection.conf_thres) & (sizes(found.boxes.round()) > 0).all(1)
+            )
+            named = self._named_by_gallery(self.gallery, found, photo, picture) if self.gallery else self._named(found)
         except UserError as error:
             return Result(picture.source, error=str(error))
         most = self._selection.max_det
-        if (found.objectness > self._selection.conf_thres).sum() >= most:
+        if len(found.boxes) >= most:
             log.warning(f"{picture.source} may hold more than the {most} pills that --max-det allows")
-        pills = self._pills(found)[:most]
+        wanted = (pill for pill in named if self._classes is None or pill.class_id in self._classes)
+        pills = tuple(sorted(wanted, key=lambda pill: -pill.confidence))[:most]
         return Result(
             picture.source, photo.width, photo.height, pills, None, picture.frame, lambda: picture.read().pixels
         )
 
-    def _find(self, photo: Photo, picture: Picture) -> Found:
-        card, selection = self._runner.card, self._selection
-        if card.looks_closer:
-            selection = replace(selection, conf_thres=min(selection.conf_thres, FAINTEST_HINT))
+    def _named(self, found: Found) -> list[Pill]:
+        rows = zip(*found, strict=True)
+        pills = (
+            Pill.of(box, likely * final, likely * appearance, self.names) for box, likely, final, appearance in rows
+        )
+        return [pill for pill in pills if pill.confidence > self._selection.conf_thres]
 
-        def look(pixels: np.ndarray, letterbox: Letterbox) -> Found:
-            [found] = self._runner(letterbox.apply(pixels)[None], selection)
-            return found._replace(boxes=letterbox.to_photo(found.boxes))
-
-        def look_scaled(pixels: np.ndarray, scale: float) -> Found:
-            height, width = pixels.shape[:2]
-            limit = math.ceil(height * scale), math.ceil(width * scale)
-            return look(pixels, Letterbox.fit(width, height, limit, card.stride))
-
-        whole = Letterbox.fit(photo.width, photo.height, self.imgsz, card.stride)
-        first = look(photo.pixels, whole)
-        if not card.looks_closer:
-            return first
-        looks = SecondLooks(photo, whole.inner_width / photo.width, picture.read, look_scaled, selection.iou_thres)
-        return weighed(looks.closer(looks.further(first)), photo.width, photo.height)
-
-    def _pills(self, found: Found) -> tuple[Pill, ...]:
-        pills, likely = [], found.only(found.objectness > self._selection.conf_thres)
-        for corners, objectness, probabilities, appearance in zip(*likely, strict=True):
-            best, *others = best_candidates(objectness * probabilities, self.names, 1 + _RUNNERS_UP)
-            left, top, right, bottom = box = tuple(corners.round().astype(int).tolist())
-            is_wanted = best.confidence > self._selection.conf_thres and best.class_id in self._classes
-            if is_wanted and left < right and top < bottom:
-                [by_appearance] = best_candidates(objectness * appearance, self.names, 1)
-                runners_up = tuple(other for other in others if other.confidence >= _LEAST_RUNNER_UP)
-                pills.append(Pill(best.class_id, best.name, best.confidence, box, by_appearance, runners_up))
-        return tuple(sorted(pills, key=lambda pill: -pill.confidence))
+    @staticmethod
+    def _named_by_gallery(gallery: Gallery, found: Found, photo: Photo, picture: Picture) -> list[Pill]:
+        names, probabilities = gallery.name_pills(picture, photo, found.boxes)
+        return [Pill.of(box, row, row, names) for box, row in zip(found.boxes, probabilities, strict=True)]

@@ -10,6 +10,7 @@ class DetectOptions(RunOptions):
     """Find, count and name the pills in photos or video."""
 
     weights: str | None = flag(None, "a trained .pt or .onnx file; by default the finder, which counts pills")
+    gallery: str | None = flag(None, "name each pill from this folder of drugs, which `pgpnet enrol` fills")
     source: list[str] = flag(REQUIRED, "photos, folders, globs, videos, .txt lists or a webcam's number", nargs="+")
     imgsz: list[int] | None = flag(
         None, "one size, or height and width; by default that of training", *SIZE_ALIASES, nargs="+", type=int

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -15,15 +14,13 @@ import cv2
 import numpy as np
 
 from pgp.errors import UserError
-from pgp.files import atomic, spreadsheet_safe, write_text
+from pgp.files import atomic, folder_name, spreadsheet_safe, write_text
 from pgp.photos import WRITABLE_SUFFIXES, write_photo
 from yolov5.boxes import to_cxcywh
 
 from .options import DetectOptions
 from .results import Result
 from .sources import Item
-
-_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 class Summary(NamedTuple):
@@ -48,12 +45,6 @@ def yolo_text(boxes: np.ndarray, classes: np.ndarray, confidences: np.ndarray | 
         *([] if confidences is None else [confidences]),
     ]
     return "".join(" ".join(f"{value:g}" for value in row) + "\n" for row in np.column_stack(columns).tolist())
-
-
-def folder_name(name: str) -> str:
-    """A drug's name as one harmless path component: `500mg/5ml` must not make a subfolder."""
-    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name).encode()[:200].decode(errors="ignore").strip(" .")
-    return f"_{safe}" if not safe or _RESERVED_ON_WINDOWS.fullmatch(safe) else safe
 
 
 class FileNames:
@@ -113,7 +104,7 @@ class Outputs(ExitStack):
         print(json.dumps(result.to_dict() | {"saved_as": stem}, ensure_ascii=False), file=self._lines)
         if self._table:
             name = stem + Path(result.source).suffix + ("" if result.frame is None else f" frame {result.frame}")
-            self._table.writerows(spreadsheet_safe([name, p.name, round(p.confidence, 2)]) for p in result.pills)
+            self._table.writerows(spreadsheet_safe([name, p.label, round(p.confidence, 2)]) for p in result.pills)
         for pill, crop in zip(result.pills, crops, strict=False):
             name = self._crop_names.claim(f"{self._crop_folders[pill.class_id]}/{_with_frame(stem, result)}")
             write_photo(self._folder / "crops" / f"{name}.jpg", crop, quality=95)

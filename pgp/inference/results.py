@@ -1,7 +1,7 @@
 """What the detector says of a photo."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -14,20 +14,28 @@ from pgp.photos import write_photo
 
 from .drawing import Mark, draw_marks
 
+UNKNOWN = "unknown"
+_RUNNERS_UP = 2
+_LEAST_RUNNER_UP = 0.01
+
 
 @dataclass(frozen=True)
 class Candidate:
     """A name for a pill. The confidence is that there is a pill, and that it is this drug."""
 
     class_id: int
-    name: str
+    name: str | None  # None for a pill that matches nothing in the gallery
     confidence: float
+
+    @property
+    def label(self) -> str:
+        return UNKNOWN if self.name is None else self.name
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "confidence": round(self.confidence, 4), "class_id": self.class_id}
 
 
-def best_candidates(confidences: np.ndarray, names: list[str], count: int) -> list[Candidate]:
+def best_candidates(confidences: np.ndarray, names: Sequence[str | None], count: int) -> list[Candidate]:
     best = np.argsort(-confidences, kind="stable")[:count].tolist()
     return [Candidate(index, names[index], float(confidences[index])) for index in best]
 
@@ -37,6 +45,16 @@ class Pill(Candidate):
     box: tuple[int, int, int, int]  # left, top, right, bottom, in the upright, full-size photo
     by_appearance: Candidate  # the answer before the graphs
     runners_up: tuple[Candidate, ...]
+
+    @classmethod
+    def of(
+        cls, box: np.ndarray, confidences: np.ndarray, appearance: np.ndarray, names: Sequence[str | None]
+    ) -> "Pill":
+        best, *others = best_candidates(confidences, names, 1 + _RUNNERS_UP)
+        [by_appearance] = best_candidates(appearance, names, 1)
+        runners_up = tuple(other for other in others if other.confidence >= _LEAST_RUNNER_UP)
+        corners = tuple(box.round().astype(int).tolist())
+        return cls(best.class_id, best.name, best.confidence, corners, by_appearance, runners_up)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -62,7 +80,7 @@ class Result:
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(Counter(pill.name for pill in self.pills))
+        return dict(Counter(pill.label for pill in self.pills))
 
     @property
     def xyxy(self) -> np.ndarray:
@@ -93,7 +111,7 @@ class Result:
     def draw(self, line_thickness: int | None = None, labels: bool = True, confidences: bool = True) -> np.ndarray:
         """A copy of the photo with each pill marked."""
         marks = [
-            Mark(pill.box, (pill.name + f" {pill.confidence:.2f}" * confidences) * labels, pill.class_id)
+            Mark(pill.box, (pill.label + f" {pill.confidence:.2f}" * confidences) * labels, pill.class_id)
             for pill in self.pills
         ]
         return draw_marks(self.pixels(), marks, line_thickness)
@@ -108,8 +126,11 @@ class Result:
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the drawn photo, with no metadata."""
-        path = Path(path)
-        if path.exists() and Path(self.source).exists() and path.samefile(self.source):
-            raise UserError(f"{path} is the photo itself. Save the drawing under another name.")
-        write_photo(path, self.draw())
-        return path
+        return save_drawing(Path(path), self.draw(), [self.source])
+
+
+def save_drawing(path: Path, drawing: np.ndarray, sources: Sequence[str]) -> Path:
+    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in sources):
+        raise UserError(f"{path} is the photo itself. Save the drawing under another name.")
+    write_photo(path, drawing)
+    return path

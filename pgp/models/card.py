@@ -1,8 +1,8 @@
-"""What a checkpoint or an export says of its model, beside the weights."""
+"""What a checkpoint, an export or a gallery says of itself."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from pgp.errors import UserError
 
@@ -25,6 +25,9 @@ class Versioned:
         return cls(**{key: value for key, value in stored.items() if key not in ("format_version", "kind")})
 
 
+Card = TypeVar("Card", bound=Versioned)
+
+
 @dataclass(frozen=True)
 class ModelCard(Versioned):
     KIND = "a detector"
@@ -38,7 +41,13 @@ class ModelCard(Versioned):
 
 
 @dataclass(frozen=True)
+class GalleryCard(Versioned):
+    KIND = "a gallery"
+
+
+@dataclass(frozen=True)
 class EmbedderCard(Versioned):
     KIND = "an embedder"
 
     imgsz: int  # the side of a crop
+    calibration: dict[str, float] | None = None  # the fields of a Calibration, once it is exported

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import torch
 from torch import Tensor
@@ -18,9 +18,7 @@ from yolov5 import official
 from yolov5.model import Model
 
 from .build import build_model
-from .card import ModelCard, Versioned
-
-Card = TypeVar("Card", bound=Versioned)
+from .card import Card, ModelCard
 
 
 @dataclass(frozen=True)

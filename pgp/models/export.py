@@ -57,7 +57,7 @@ def run(options: ExportOptions) -> Path:
         if options.simplify:
             _simplify(temporary)
         if options.half:
-            _store_in_half(temporary)
+            onnx.save(stored_in_half(onnx.load(temporary)), temporary)
         difference = _compare(TorchRunner(model, card), OnnxRunner(temporary, "cpu"), 2 if options.half else 0.5)
     log.info(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB). Its boxes are within {difference:.3f} px of torch's")
     return path
@@ -118,15 +118,14 @@ def _simplify(path: Path) -> None:
     onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
 
 
-def _store_in_half(path: Path) -> None:
+def stored_in_half(model: onnx.ModelProto) -> onnx.ModelProto:
     """Each large tensor is cast back to 32 bits by a node, which a runtime folds away as it loads the file."""
-    model = onnx.load(path)
     for tensor in model.graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and math.prod(tensor.dims) >= _LEAST_HALVED:
             name, halved = tensor.name, f"{tensor.name}.half"
             tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype(np.float16), halved))
             model.graph.node.insert(0, onnx.helper.make_node("Cast", [halved], [name], to=onnx.TensorProto.FLOAT))
-    onnx.save(model, path)
+    return model
 
 
 def _compare(original: Runner, exported: Runner, most_pixels: float) -> float:

@@ -10,7 +10,7 @@ import onnxruntime
 from pgp import machine
 from pgp.errors import UserError
 
-from .card import ModelCard
+from .card import Card, ModelCard
 from .runner import Found, Selection
 
 CARD_KEY = "pgpnet"
@@ -19,22 +19,7 @@ _TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64}
 
 class OnnxRunner:
     def __init__(self, path: Path, device: str = "") -> None:
-        if not path.is_file():
-            raise UserError(f"{path} does not exist. Training writes best.onnx, and export.py makes one from a .pt.")
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = machine.cores()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads can decode photos
-        providers = _providers(device)
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, providers)
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise UserError(f"{path} is no ONNX model, or only part of one. Export it again. ({error})") from None
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        if CARD_KEY not in metadata:
-            raise UserError(f"{path} was not exported by pgpnet. Give its .pt file to --weights, or to export.py.")
-        self.card = ModelCard.from_dict(json.loads(metadata[CARD_KEY]), path)
+        self._session, self.card = open_model(path, device, ModelCard)
         self._settings = {node.name: _TYPES[node.type] for node in self._session.get_overridable_initializers()}
         batch_size = self._session.get_inputs()[0].shape[0]
         self._batch_size = batch_size if isinstance(batch_size, int) else None
@@ -48,6 +33,25 @@ class OnnxRunner:
             outputs = self._session.run(["image", *Found._fields], {"images": batch, **settings})
             found += Found.by_image(len(part), *outputs)
         return found
+
+
+def open_model(path: Path, device: str, kind: type[Card]) -> tuple[onnxruntime.InferenceSession, Card]:
+    if not path.is_file():
+        raise UserError(f"{path} does not exist. Training writes best.onnx, and export.py makes one from a .pt.")
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = machine.cores()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads can decode photos
+    providers = _providers(device)
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise UserError(f"{path} is no ONNX model, or only part of one. Export it again. ({error})") from None
+    metadata = session.get_modelmeta().custom_metadata_map
+    if CARD_KEY not in metadata:
+        raise UserError(f"{path} was not exported by pgpnet. Give its .pt file to --weights, or to export.py.")
+    return session, kind.from_dict(json.loads(metadata[CARD_KEY]), path)
 
 
 def _providers(device: str) -> list[str | tuple[str, dict[str, int]]]:

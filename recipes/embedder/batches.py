@@ -18,6 +18,7 @@ from .solids import Pose, cast_rays, fused, random_pose
 from .stock import Stock
 
 VIEWS = 4  # of a drug
+_NEIGHBOURS = 12
 _PHOTOGRAPHED_ODDS = 3  # of drawing a type that has consumer images
 
 
@@ -35,16 +36,18 @@ class Batch(NamedTuple):
 
 
 class RenderedBatches:
-    """They draw on torch's generator, which the training loop seeds for each epoch and process."""
+    """They draw on torch's generator, which the training loop seeds for each epoch and process.
 
-    def __init__(self, stock: Stock, side: int, batch_size: int, count: int) -> None:
-        self.stock, self.side, self.size, self.count = stock, side, batch_size, count
+    `vectors` has a row for each reference, which training keeps up to date. It tells which pills look alike.
+    """
+
+    def __init__(self, stock: Stock, vectors: Tensor, side: int, batch_size: int, count: int) -> None:
+        self.stock, self.vectors, self.side, self.size, self.count = stock, vectors, side, batch_size, count
         references = len(stock.colours)
         consumers = stock.classes[references:]
         self.order, self.counts = consumers.argsort() + references, consumers.bincount(minlength=references)
         self.starts = self.counts.cumsum(0) - self.counts
-        self.is_photographed = self.counts.view(-1, 2).sum(1) > 0
-        self.odds = torch.where(self.is_photographed, _PHOTOGRAPHED_ODDS, ~stock.is_copy).float()
+        self.odds = torch.where(stock.is_photographed, _PHOTOGRAPHED_ODDS, ~stock.is_copy).float()
 
     def __len__(self) -> int:
         return self.count
@@ -54,9 +57,10 @@ class RenderedBatches:
 
     @torch.no_grad()
     def draw(self) -> Batch:
-        drugs = self.size // VIEWS // 2
-        types = (self.odds / torch.empty_like(self.odds).exponential_()).topk(drugs).indices
-        halves = zip(real_sides(self.stock, types), invented_sides(self.stock, drugs // FAMILY), strict=True)
+        families = self.size // 2 // VIEWS // FAMILY
+        halves = zip(
+            real_sides(self.stock, self._look_alikes(families)), invented_sides(self.stock, families), strict=True
+        )
         sides = Sides(*(torch.cat(pair).repeat_interleave(2, 0) for pair in halves))
         images, is_absent, hidden = self._render(sides)
 
@@ -69,6 +73,13 @@ class RenderedBatches:
         images[:half] = torch.where(is_untouched, photos, images[:half])
         is_photo, is_consumers = (torch.cat([flags, flags & False]).flatten() for flags in (is_photo, is_consumers))
         return Batch(images, sides.look, sides.mark, is_photo, is_consumers, is_absent & ~is_photo, blur, hidden)
+
+    def _look_alikes(self, families: int) -> Tensor:
+        """Types, in families that are drawn from the neighbours of a type."""
+        vectors = torch.nn.functional.normalize(self.vectors).view(len(self.odds), -1)
+        likeness = (vectors[_drawn(self.odds, families)] @ vectors.T).masked_fill(self.stock.is_copy, -2)
+        nearest = likeness.topk(_NEIGHBOURS).indices
+        return nearest.gather(1, _drawn(self.odds[nearest], FAMILY)).flatten()
 
     def _render(self, sides: Sides) -> tuple[Tensor, Tensor, Tensor]:
         body, like = Body.of(sides.body), sides.coat
@@ -94,6 +105,11 @@ class RenderedBatches:
         chosen = torch.where(is_consumers, self.order[any_one.clamp(max=len(self.order) - 1)], like).flatten()
         photos = _cropped(self.stock.photos[chosen], self.stock.boxes[chosen], self.side)
         return photos, is_consumers, ~is_second & chance(like, 0.4)
+
+
+def _drawn(odds: Tensor, count: int) -> Tensor:
+    """Without replacement, and without the wait for the device that `multinomial` has."""
+    return (odds / torch.empty_like(odds).exponential_()).topk(count).indices
 
 
 @fused

@@ -21,8 +21,8 @@ from pgp.composing.sources import gather
 from pgp.datasets.epillid import EPillID, PillImage
 from pgp.embedding.batches import read_images
 from pgp.files import atomic
-from pgp.identification.crops import glance, whole
-from pgp.inference.detector import FINDER
+from pgp.identification.crops import glance
+from pgp.inference.locating import FINDER
 from pgp.models.runner import load_runner
 from pgp.parallel import in_parallel
 from recipes.finder_sources import prepare_surfaces
@@ -48,6 +48,11 @@ class Stock(NamedTuple):
     imprints: Tensor  # (2, families, 4, side, side): for round pills and for long ones
     coatings: Tensor  # (N, 3)
 
+    @property
+    def is_photographed(self) -> Tensor:
+        """For each type: whether it has consumer images."""
+        return (self.classes // 2).bincount() > 2
+
 
 def load_stock(data: EPillID, photos: list[PillImage], sets: Path, work: Path) -> Stock:
     """It is made once, and kept in `work`. That must come before CUDA starts, since it forks."""
@@ -61,7 +66,7 @@ def pill_boxes(pixels: Tensor) -> Tensor:
     finder = load_runner(FINDER, "cpu")
 
     def box(picture: np.ndarray) -> np.ndarray:
-        return whole(picture) if (found := glance(finder, picture)) is None else found
+        return np.array([0.0, 0, PHOTO_SIDE, PHOTO_SIDE]) if (found := glance(finder, picture)) is None else found
 
     return torch.from_numpy(np.stack(list(in_parallel(box, pixels.numpy())))).float()
 

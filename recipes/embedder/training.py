@@ -34,12 +34,15 @@ def train(options: TrainEmbedderOptions, steps: int, data: EPillID, stock: Stock
     options, team, device = launch.options, launch.team, launch.device
     model = launch.resumed.model() if launch.resumed else starting_network(ARCHITECTURE, options.weights, options.seed)
     on_device = Stock(*(tensor.to(device) for tensor in stock))
-    batches = RenderedBatches(on_device, options.imgsz, options.batch_size // team.size, steps)
-    objective = place(MarkAndLook(model, half_precision(device, training=True), batches.is_photographed), device)
+    objective = place(MarkAndLook(model, half_precision(device, training=True), stock.is_photographed), device)
+    batches = RenderedBatches(on_device, objective.references, options.imgsz, options.batch_size // team.size, steps)
 
     queries, query_pixels = data.folds[options.fold], read_images(data.folds[options.fold], PHOTO_SIDE)
     reference_crops = crops(stock.photos[: len(data.references)], stock.boxes, options.imgsz)
     query_crops = crops(query_pixels, pill_boxes(query_pixels), options.imgsz)
+
+    if options.weights and not launch.resumed:  # a checkpoint holds only the network
+        objective.references.data.copy_(0.5 * Heads.of(embed_all(objective.eval(), reference_crops)).mark)
 
     def validate(averaged: MarkAndLook) -> Row:
         asked, known = (Heads.of(embed_all(averaged, pixels)).mark for pixels in (query_crops, reference_crops))

@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from pgp import UserError, cli
-from pgp.inference.outputs import FileNames, folder_name
+from pgp.files import folder_name
+from pgp.inference.outputs import FileNames
 from pgp.models.checkpoint import load_checkpoint
 from pgp.photos import write_photo
 

@@ -14,7 +14,7 @@ from pgp.composing.scene import compose_scene
 from pgp.composing.stock import Stock
 from pgp.datasets.config import load_data_config
 from pgp.datasets.splits import read_split
-from pgp.inference.detector import FINDER
+from pgp.inference.locating import FINDER
 from pgp.models.onnx_runner import OnnxRunner
 from pgp.photos import write_photo
 from yolov5.boxes import iou

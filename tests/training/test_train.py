@@ -125,7 +125,7 @@ def test_frozen_layers_keep_their_weights(quick):
 def test_one_class_trains_and_overlapping_splits_are_reported(tiny_set, cfg, caplog):
     data = tiny_set(dict.fromkeys("abc", "0 0.5 0.5 0.3 0.3"), names=["$pill_{"])
     folder = cli.run("train", data=data, cfg=cfg, weights="", imgsz=60, epochs=1, batch=-1)
-    assert folder.card.imgsz == [64, 64]
+    assert folder.blank.card.imgsz == [64, 64]
     assert yaml.safe_load((folder.path / "opt.yaml").read_text())["batch_size"] == 16
     assert "3 validation photos are training photos too" in caplog.text
 

@@ -1,0 +1,39 @@
+"""A gallery in memory, as it stood when it was read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .cache import describe_photos
+from .description import Description
+from .evidence import Calibration
+from .observer import Observer
+from .shelves import Drug
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    names: list[str]
+    photos: list[Path]  # drug by drug
+    starts: np.ndarray  # the place of each drug's first photo
+    described: Description  # of each photo
+    calibration: Calibration
+
+    @classmethod
+    def of(cls, drugs: list[Drug], observer: Observer) -> "Catalogue":
+        """A drug with no usable photo is left out."""
+        owners = {photo: index for index, drug in enumerate(drugs) for photo in drug.photos}
+        photos, described = describe_photos(observer, list(owners))
+        kept, starts = np.unique(np.array([owners[photo] for photo in photos], int), return_index=True)
+        return cls([drugs[index].name for index in kept], photos, starts, described, observer.embedder.calibration)
+
+    def photos_of(self, drug: int) -> slice:
+        return slice(self.starts[drug], self.starts[drug + 1] if drug + 1 < len(self.starts) else len(self.photos))
+
+    def by_photo(self, pills: Description) -> np.ndarray:
+        return self.calibration.evidence(pills, self.described)
+
+    def by_drug(self, by_photo: np.ndarray) -> np.ndarray:
+        """The evidence of each drug's best photo, (pills, drugs)."""
+        return np.maximum.reduceat(by_photo, self.starts, axis=1)

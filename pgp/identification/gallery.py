@@ -1,0 +1,150 @@
+"""The Python API of galleries."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from pgp.datasets.records import name_key
+from pgp.errors import UserError, did_you_mean
+from pgp.inference.sources import Picture, Source, is_moving, list_items, pictures
+from pgp.parallel import in_parallel
+from pgp.photos import Photo
+
+from . import enrolment, shelves
+from .catalogue import Catalogue
+from .embedder import EMBEDDER
+from .enrolment import Enrolment, Offered
+from .evidence import probabilities
+from .observer import Observer, Sighting
+from .ranking import Ranking
+
+_UNKNOWN = 0.1  # the prior of a pill that is not in the gallery
+_DETECT_TURNS, _IDENTIFY_TURNS = 2, 1
+
+
+class Gallery:
+    """A folder that holds a folder of photos for each drug. It is read when it is first needed.
+
+    >>> gallery = Gallery("my-pills")
+    >>> gallery.enrol("Metformin 500", ["front.jpg", "back.jpg"])
+    >>> best = gallery.identify("found-front.jpg", "found-back.jpg")[0]
+    >>> best.name, best.confidence
+    ('Metformin 500', 0.98)
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], *, embedder: str | os.PathLike[str] = EMBEDDER) -> None:
+        self.folder = Path(folder).expanduser()
+        self._observer = Observer(Path(embedder).expanduser())
+        self._catalogue: Catalogue | None = None
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self._catalogue or self.reload()
+
+    @property
+    def names(self) -> list[str]:
+        return self.catalogue.names
+
+    def reload(self) -> Catalogue:
+        """Take in what has been changed by hand, or by another program."""
+        self._catalogue = catalogue = Catalogue.of(list(shelves.read_drugs(self.folder).values()), self._observer)
+        return catalogue
+
+    def enrol(self, name: str, photos: Source | Iterable[Source], force: bool = False) -> Enrolment:
+        """Store the central pill of each photo that can be trusted. The outcome says what was wrong with any."""
+        name, offered = shelves.checked_name(name), []
+        drug = shelves.read_drugs(self.folder).get(name_key(name))
+        outcome = Enrolment(drug.name if drug else name)
+        for picture in _stills(photos):
+            try:
+                offered.append(enrolment.examine(self._observer, picture, force))
+            except UserError as error:
+                outcome.failed.append(str(error))
+        if offered and not force:
+            offered = self._that_agree(offered, drug, outcome)
+        if offered:
+            shelf = drug.folders[0] if drug else shelves.new_shelf(self.folder, name)
+            outcome.stored = list(dict.fromkeys(shelves.store_crop(shelf, photo.crop) for photo in offered))
+            outcome.warnings = [flaw for photo in offered for flaw in enrolment.flaws(photo)]
+            self.reload()
+            if outcome.name in self.names and (twins := self.look_alikes(outcome.name)):
+                outcome.warnings.append(
+                    f"{outcome.name} looks too much like {' and '.join(twins[:3])} to tell them apart. "
+                    "If their imprints differ, add sharp photos of those."
+                )
+        return outcome
+
+    def remove(self, name: str) -> Path:
+        """Returns the hidden folder that the drug's photos were moved to."""
+        drugs = shelves.read_drugs(self.folder)
+        if name_key(name) not in drugs:
+            raise UserError(f"{self.folder} has no drug {name}.{did_you_mean(name, (d.name for d in drugs.values()))}")
+        self._catalogue = None
+        return shelves.set_aside(self.folder, drugs[name_key(name)])
+
+    def look_alikes(self, name: str) -> list[str]:
+        """The other drugs that one of this drug's photos could pass for, the likest first."""
+        catalogue = self.catalogue
+        own = catalogue.names.index(name)
+        evidence = catalogue.by_drug(catalogue.by_photo(catalogue.described.only(catalogue.photos_of(own)))).max(0)
+        return [catalogue.names[d] for d in np.argsort(-evidence) if d != own and evidence[d] > enrolment.TOO_ALIKE]
+
+    def identify(self, front: Source, back: Source | None = None) -> Ranking:
+        """Each is a path, an RGB array or a Pillow image. Which side is which does not matter."""
+        catalogue, observer = self.require_drugs(), self._observer
+        given = [front] if back is None else [front, back]
+        if len(photos := _stills(given)) != len(given):
+            raise UserError("Give one photo of the pill, or one of each side. To name many: pgpnet detect --gallery")
+        sides = list(in_parallel(observer.central_pill, photos))
+        by_photo = catalogue.by_photo(
+            observer.embedder([s.crop(observer.embedder.card.imgsz) for s in sides], _IDENTIFY_TURNS)
+        )
+        evidence = catalogue.calibration.of_sides(catalogue.by_drug(by_photo))
+        [each] = probabilities(evidence[None], _UNKNOWN)
+
+        def likest(drug: int) -> list[Sighting]:
+            own = catalogue.photos_of(drug)
+            order = dict.fromkeys([*by_photo[:, own].argmax(1), *np.argsort(-by_photo[:, own].max(0))])
+            paths = [catalogue.photos[own][index] for index in list(order)[:2]]
+            return [observer.central_pill(Picture(str(path), path)) for path in paths]
+
+        return Ranking(float(each[-1]), each[:-1], catalogue.names, np.argsort(-evidence, kind="stable"), sides, likest)
+
+    def name_pills(self, picture: Picture, photo: Photo, boxes: np.ndarray) -> tuple[list[str | None], np.ndarray]:
+        """The drugs' names and then None, and for each box the probability of each."""
+        catalogue = self.require_drugs()
+        names = [*catalogue.names, None]
+        if not len(boxes):
+            return names, np.empty((0, len(names)))
+        described = self._observer.describe(picture, photo, boxes, _DETECT_TURNS)
+        return names, probabilities(catalogue.by_drug(catalogue.by_photo(described)), _UNKNOWN)
+
+    def require_drugs(self) -> Catalogue:
+        if not (catalogue := self.catalogue).names:
+            fault = "holds no drugs" if self.folder.exists() else "does not exist"
+            raise UserError(f'{self.folder} {fault}. Add one: pgpnet enrol "{self.folder}" NAME front.jpg back.jpg')
+        return catalogue
+
+    def refuse_results(self, *place: str) -> None:
+        """A run's folder in the gallery would be read as a drug."""
+        if (folder := Path(*place).expanduser()).resolve().is_relative_to(self.folder.resolve()):
+            raise UserError(f"{folder} is inside the gallery. Give --project a folder outside it.")
+
+    def _that_agree(self, offered: list[Offered], drug: shelves.Drug | None, outcome: Enrolment) -> list[Offered]:
+        known = Catalogue.of([drug], self._observer) if drug else None
+        agrees = enrolment.agreeing(self._observer, offered, known.described if known and known.photos else None)
+        outcome.failed += [
+            f"{photo.source} does not look like the other photos of {outcome.name}. If it is that drug, add --force."
+            for photo, is_alike in zip(offered, agrees, strict=True)
+            if not is_alike
+        ]
+        return [photo for photo, is_alike in zip(offered, agrees, strict=True) if is_alike]
+
+
+def _stills(sources: Source | Iterable[Source]) -> list[Picture]:
+    items = list_items(sources)
+    if moving := [item for item in items if is_moving(item)]:
+        raise UserError(f"{moving[0]} is a video or a webcam. Give photos.")
+    return list(pictures(items))

@@ -1,0 +1,58 @@
+"""From the trained network to the file that ships."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pgp.datasets.epillid import EPillID, PillImage, both_sides
+from pgp.embedding.batches import read_images
+from pgp.embedding.network import load_embedder_checkpoint
+from pgp.identification.description import Description
+from pgp.identification.embedder import Embedder
+
+from . import calibration, export
+from .batches import VIEWS, RenderedBatches
+from .stock import PHOTO_SIDE, Stock, pill_boxes
+from .training import crops
+
+_BATCH, _BATCHES = 256, 16
+_TURNS = 2
+
+
+def finish(trained: Path, data: EPillID, fold: int, stock: Stock, path: Path) -> None:
+    checkpoint, photos = load_embedder_checkpoint(trained), data.folds[fold]
+    side, pixels = checkpoint.card.imgsz, read_images(photos, PHOTO_SIDE)
+    references = crops(stock.photos[: len(data.references)], stock.boxes, side).numpy()
+    real = crops(pixels, pill_boxes(pixels), side).numpy()
+    drawn, drugs = invented_crops(stock, side)
+
+    exported = export.quantised(checkpoint.model(), np.concatenate([drawn[::16], real[::12], references[::150]]))
+    export.save(exported, checkpoint.card, path)
+    embedder = Embedder(path)
+    of_drawn, of_real, of_references = (embedder(list(pictures), _TURNS) for pictures in (drawn, real, references))
+    weights = calibrate(of_drawn, of_real, of_references, drugs, photos)
+    export.save(exported, replace(checkpoint.card, calibration=weights), path)
+
+
+def invented_crops(stock: Stock, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """Views of new drugs, and the drug of each."""
+    torch.manual_seed(0)
+    batches = RenderedBatches(stock, torch.randn(len(stock.colours), 1), side, _BATCH, _BATCHES)
+    halves = [(batch.images[_BATCH // 2 :], batch.is_absent[_BATCH // 2 :]) for batch in batches.epoch(0)]
+    images, is_absent = map(torch.cat, zip(*halves, strict=True))
+    pixels = (255 * images[~is_absent]).round().byte().permute(0, 2, 3, 1)
+    return pixels.contiguous().numpy(), np.flatnonzero(~is_absent) // VIEWS
+
+
+def calibrate(
+    drawn: Description, real: Description, references: Description, drugs: np.ndarray, photos: list[PillImage]
+) -> dict[str, float]:
+    rng, types = np.random.default_rng(0), np.array([photo.pill_type for photo in photos])
+    singles = [
+        calibration.in_small_galleries(drawn, drugs, rng),
+        calibration.in_small_galleries(real, types, rng),
+        calibration.among_references(real, types, references, np.arange(len(photos))[:, None]),
+    ]
+    return calibration.fit(singles, calibration.among_references(real, types, references, np.array(both_sides(photos))))
