@@ -36,7 +36,7 @@ def report(name: str, split: str, gallery: Gallery) -> None:
     data = load_data_config(name)
     names, crops = [*data.names, UNKNOWN], first_crops(read_split(data, "train").photos)
     for drug, pictures in crops.items():
-        for reason in gallery.enrol(names[drug], pictures.values()).failed:
+        for reason in gallery.enrol(names[drug], pictures.values(), force=True).failed:
             print(f"  {names[drug]}: {reason}")
     enrolled = {source for pictures in crops.values() for source in pictures}
     photos = [

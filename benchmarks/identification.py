@@ -12,7 +12,6 @@ from pgp.embedding.batches import read_images
 from pgp.embedding.network import Architecture, EmbeddingNetwork
 from pgp.embedding.objective import EmbeddingObjective
 from pgp.embedding.scoring import embed_all
-from pgp.errors import UserError
 from pgp.evaluation.retrieval import in_both_galleries, retrieval_table
 from pgp.identification.embedder import EMBEDDER
 from pgp.identification.enrol import add_epillid
@@ -22,14 +21,11 @@ from .side_by_side import compare_calls
 
 
 def confidences(gallery: Gallery, data: EPillID, queries: list[list[PillImage]]) -> tuple[np.ndarray, np.ndarray]:
-    """(queries, types), and the right types. A query that is refused, as showing no pill, counts as wrong."""
+    """(queries, types), and the right types."""
     types = {name: index for index, name in enumerate(data.names)}
     columns, scores = np.array([types[name] for name in gallery.names]), np.zeros((len(queries), len(types)))
     for row, sides in zip(scores, queries, strict=True):
-        try:
-            row[columns] = gallery.identify(*(side.path for side in sides)).confidences
-        except UserError as error:
-            print(error)
+        row[columns] = gallery.identify(*(side.path for side in sides)).confidences
     return scores, np.array([sides[0].pill_type for sides in queries])
 
 

@@ -10,6 +10,7 @@ from pgp.models.card import EmbedderCard
 from pgp.models.checkpoint import Stored, unpacked
 from yolov5.backbones import Standardise, timm_network
 
+from .maps import MapDecoder
 from .pooling import POOLINGS, Average, Bilinear
 
 
@@ -22,6 +23,7 @@ class Architecture:
     channels: int = 256  # of the features that are pooled
     hidden: int = 1000  # 0 leaves the hidden layer out
     width: int = 2048  # of the embedding
+    maps: int = 0  # that it draws of each image
     classes: int = 0
     classifies: bool = False  # whether it answers with its classifier, and not by comparing embeddings
 
@@ -45,6 +47,8 @@ class EmbeddingNetwork(nn.Module):
         )
         self.project = nn.Sequential(*hidden, nn.Linear(shape.hidden or self.pool.width, shape.width))
         self.classifier = nn.Linear(shape.width, shape.classes, bias=False) if shape.classes else nn.Identity()
+        if shape.maps:
+            self.decoder = MapDecoder([level["num_chs"] for level in self.backbone.feature_info[:4]], shape.maps)
 
     def fit_to(self, side: int) -> None:
         """Try it on an image, and freeze what that does not reach: DDP would wait for those gradients for ever."""
@@ -55,7 +59,14 @@ class EmbeddingNetwork(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """From RGB between 0 and 1, (B, 3, side, side). The embeddings are not normalised."""
-        features = self.backbone.forward_features(self.standardise(images))
+        return self._embedded(self.backbone.forward_features(self.standardise(images)))
+
+    def with_maps(self, images: Tensor, drawn: slice = slice(None)) -> tuple[Tensor, Tensor]:
+        """The embeddings of all the images, and the maps of some."""
+        features, levels = self.backbone.forward_intermediates(self.standardise(images), indices=[0, 1, 2, 3])
+        return self._embedded(features), self.decoder([level[drawn] for level in levels])
+
+    def _embedded(self, features: Tensor) -> Tensor:
         if features.ndim == 3:  # a transformer's tokens
             features = features.mT[..., None]
         elif getattr(self.backbone, "output_fmt", "") == "NHWC":

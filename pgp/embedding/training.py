@@ -55,7 +55,7 @@ def run(options: TrainEmbedderOptions) -> RunFolder:
 
     def validate(averaged: EmbeddingObjective) -> Row:
         scores = type_scores(averaged, query_pixels, pixels[: len(data.references)])
-        return validation_row(next(iter(by_protocol(data, queries, scores).values())))
+        return validation_row(by_protocol(data, queries, scores))
 
     with team.joined(device):
         batches = TypeBatches(images, pixels, options.batch_size, options.seed, team, device)
@@ -108,6 +108,7 @@ def adamw(rate: float, batch_size: int) -> Optimisation:
     )
 
 
-def validation_row(scores: Retrieval) -> Row:
+def validation_row(results: dict[str, Retrieval]) -> Row:
+    scores, *_ = results.values()  # both sides, among all types
     log.info(f"  val  top-1 {scores.top1:.3f}  MAP {scores.map:.3f}  GAP {scores.gap:.3f}  GAP@1 {scores.gap1:.3f}")
     return dict(zip(METRICS, scores, strict=True)) | {"fitness": scores.gap}

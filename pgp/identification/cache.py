@@ -27,7 +27,7 @@ def describe_photos(observer: Observer, photos: list[Path]) -> tuple[list[Path],
 
     def describe(photo: Path) -> bytes | UserError:
         try:
-            sighting = observer.central_pill(Picture(str(photo), photo))
+            sighting = observer.central_pill(Picture(str(photo), photo), trust_crops=True)
             return observer.embedder.packed(observer.describe_one(sighting, TURNS))
         except UserError as error:
             return error

@@ -11,6 +11,8 @@ from .evidence import Calibration
 from .observer import Observer
 from .shelves import Drug
 
+SHORTLIST = 20  # photos
+
 
 @dataclass(frozen=True)
 class Catalogue:
@@ -31,8 +33,17 @@ class Catalogue:
     def photos_of(self, drug: int) -> slice:
         return slice(self.starts[drug], self.starts[drug + 1] if drug + 1 < len(self.starts) else len(self.photos))
 
-    def by_photo(self, pills: Description) -> np.ndarray:
-        return self.calibration.evidence(pills, self.described)
+    def by_photo(self, pills: Description, are_sides: bool = False) -> np.ndarray:
+        """The evidence, (pills, photos). Imprints are aligned only with the photos of the likeliest drugs."""
+        evidence = self.calibration.of_vectors(pills, self.described)
+        drugs = self.by_drug(evidence)
+        if are_sides:  # a blank side cannot tell which drugs are worth a closer look
+            drugs = np.broadcast_to(drugs.mean(0), drugs.shape)
+        promise = drugs.repeat(np.diff(self.starts, append=len(self.photos)), 1) + evidence / 100
+        for index, row in enumerate(promise):
+            best = np.argpartition(-row, min(SHORTLIST, len(row)) - 1)[:SHORTLIST]
+            evidence[index, best] += self.calibration.of_imprints(pills.only([index]), self.described.only(best))[0]
+        return evidence
 
     def by_drug(self, by_photo: np.ndarray) -> np.ndarray:
         """The evidence of each drug's best photo, (pills, drugs)."""

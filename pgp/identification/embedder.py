@@ -8,27 +8,37 @@ from pgp.files import bundled
 from pgp.models.card import EmbedderCard
 from pgp.models.onnx_runner import open_model
 
+from . import imprints
 from .description import Description
 from .evidence import Calibration
 
 EMBEDDER = bundled("weights") / "embedder.onnx"
-_MOST_CROPS = 8  # in one call, so that memory stays small
+OUTPUTS = ["mark", "look", "absent", "blur", "hidden", "maps"]
+_MOST_VIEWS = 8  # in one call, so that memory stays small
 
 
 class Embedder:
     def __init__(self, path: Path) -> None:
         self._session, self.card = open_model(path, "cpu", EmbedderCard)
         self.calibration = Calibration(self.card.calibration or {})
-        shapes = {node.name: tuple(node.shape[1:]) for node in self._session.get_outputs()}
-        self._row = np.dtype([(name, "<f4", shapes[name]) for name in Description._fields])
+        layout = [(node.name, "<f4", tuple(node.shape[1:])) for node in self._session.get_outputs()[:-1]]
+        self._row = np.dtype([*layout, ("imprint", "u1", (imprints.SIDE, imprints.SIDE))])
 
     def __call__(self, crops: list[np.ndarray], turns: int) -> Description:
         """The mean over 1, 2 or 4 quarter turns of each crop. Several threads may call at once."""
-        views = np.stack([np.rot90(crop, turn) for crop in crops for turn in range(0, 4, 4 // turns)])
-        batches = (views[start : start + _MOST_CROPS] for start in range(0, len(views), _MOST_CROPS))
-        each = Description.joined([self._session.run(Description._fields, {"crops": batch}) for batch in batches])
-        mean = Description(*(field.reshape(len(crops), turns, *field.shape[1:]).mean(1) for field in each))
-        return mean._replace(mark=_unit(mean.mark), look=_unit(mean.look))
+        step = _MOST_VIEWS // turns
+        return Description.joined(
+            [self._describe(np.stack(crops[i : i + step]), turns) for i in range(0, len(crops), step)]
+        )
+
+    def _describe(self, crops: np.ndarray, turns: int) -> Description:
+        quarters = range(0, 4, 4 // turns)
+        outputs = self._session.run(OUTPUTS, {"crops": np.concatenate([np.rot90(crops, q, (1, 2)) for q in quarters])})
+        *fields, maps = (output.reshape(turns, len(crops), *output.shape[1:]) for output in outputs)
+        mark, look, absent, blur, hidden = (field.mean(0) for field in fields)
+        upright = np.mean([np.rot90(turned, -q, (2, 3)) for turned, q in zip(maps, quarters, strict=True)], 0)
+        drawn = np.stack([imprints.flattened(face, imprint) for face, imprint in upright])
+        return Description(_unit(mark), _unit(look), absent, blur, hidden, drawn)
 
     def packed(self, description: Description) -> bytes:
         return np.array(list(zip(*description, strict=True)), self._row).tobytes()

@@ -20,7 +20,7 @@ _SURE = 0.75  # the finder's confidence in another pill, for it to count
 _MOST_OTHERS = 12
 _BLURRED, _HIDDEN = 0.0105, 0.2
 # Evidence that two crops show one drug.
-DIFFERENT, TOO_ALIKE = -3.0, 5.0
+DIFFERENT, TOO_ALIKE = -2.0, 5.0
 
 
 @dataclass
@@ -46,7 +46,7 @@ def examine(observer: Observer, picture: Picture, force: bool) -> Offered:
     described = observer.describe_one(sighting, TURNS)
     if not force and len(others := _other_pills(observer, sighting)):
         rest = observer.describe(picture, sighting.photo, others, turns=1)
-        if ((observer.embedder.calibration.evidence(described, rest)[0] < DIFFERENT) & (rest.absent < 0.5)).any():
+        if ((observer.embedder.calibration.evidence(described, rest)[0] < DIFFERENT) & rest.shows_pill).any():
             raise UserError(
                 f"{picture.source} shows different pills. Photograph one alone, or take the middle one with --force."
             )

@@ -5,30 +5,49 @@ from dataclasses import dataclass
 import numpy as np
 
 from .description import Description
+from .imprints import agreement
 
+_CLOSEST = 0.05
 _LEGIBLE_BLUR = 0.008  # at which about half of all imprints can be read
+_UNRELATED = 0.3  # how well two different imprints usually agree
 
 
 def likenesses(pills: Description, photos: Description) -> dict[str, np.ndarray]:
-    """What the calibration weighs, (pills, photos) each."""
-    mark, look = pills.mark @ photos.mark.T, pills.look @ photos.look.T
-    legible = 1 / (1 + (np.maximum(pills.blur[:, None], photos.blur) / _LEGIBLE_BLUR) ** 2)
-    return {"bias": np.ones_like(mark), "mark": mark, "look": look, "legible": legible, "legible_mark": legible * mark}
+    """What the vectors say, (pills, photos) each."""
+    # Near 1, a cosine's last hundredths say as much as its first tenths.
+    mark, look = (-np.log(_CLOSEST + 1 - a @ b.T) for a, b in ((pills.mark, photos.mark), (pills.look, photos.look)))
+    return _by_legibility({"bias": np.ones_like(mark), "mark": mark, "look": look}, pills, photos)
+
+
+def imprint_likenesses(pills: Description, photos: Description) -> dict[str, np.ndarray]:
+    """What aligning the imprints adds. It is too slow for every photo of a large gallery, and near 0 for most."""
+    agreements = np.stack([agreement(imprint, photos.imprint) for imprint in pills.imprint])
+    return _by_legibility({"imprint": (agreements - _UNRELATED).clip(0) ** 2}, pills, photos)
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """Evidence is the log of how much likelier a pill is to look so if it is a photo's drug than if it is any other."""
+
     weights: dict[str, float]
 
     def evidence(self, pills: Description, photos: Description) -> np.ndarray:
-        """The log of how much likelier each pill is to look so if it is the photo's drug than if it is any other."""
-        return np.sum([self.weights[name] * values for name, values in likenesses(pills, photos).items()], 0)
+        return self.of_vectors(pills, photos) + self.of_imprints(pills, photos)
+
+    def of_vectors(self, pills: Description, photos: Description) -> np.ndarray:
+        return self._weighed(likenesses(pills, photos)) + np.log(1.001 - pills.absent[:, None])
+
+    def of_imprints(self, pills: Description, photos: Description) -> np.ndarray:
+        return self._weighed(imprint_likenesses(pills, photos))
 
     def of_sides(self, evidence: np.ndarray) -> np.ndarray:
-        """From that of one side or of each, (sides, drugs), to that of the pill. Two sides are partly the same news."""
+        """From that of one side or both, (sides, drugs), to that of the pill. Two sides are partly the same news."""
         if len(evidence) == 1:
             return evidence[0]
         return self.weights["both_sides"] * evidence.mean(0) + self.weights["both_sides_bias"]
+
+    def _weighed(self, terms: dict[str, np.ndarray]) -> np.ndarray:
+        return np.sum([self.weights[name] * values for name, values in terms.items()], 0)
 
 
 def probabilities(evidence: np.ndarray, unknown: float) -> np.ndarray:
@@ -36,3 +55,9 @@ def probabilities(evidence: np.ndarray, unknown: float) -> np.ndarray:
     logits = np.pad(evidence + np.log((1 - unknown) / unknown / evidence.shape[1]), ((0, 0), (0, 1)))
     odds = np.exp(logits - logits.max(1, keepdims=True), dtype=float)
     return odds / odds.sum(1, keepdims=True)
+
+
+def _by_legibility(terms: dict[str, np.ndarray], pills: Description, photos: Description) -> dict[str, np.ndarray]:
+    """Each term, and the same again as far as both crops are sharp: it counts for more or less then."""
+    legible = 1 / (1 + (np.maximum(pills.blur[:, None], photos.blur) / _LEGIBLE_BLUR) ** 2)
+    return terms | {f"legible_{name}": legible * values for name, values in terms.items()}

@@ -1,7 +1,9 @@
 """The Python API of galleries."""
 
+import logging
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,9 @@ from .evidence import probabilities
 from .observer import Observer, Sighting
 from .ranking import Ranking
 
-_UNKNOWN = 0.1  # the prior of a pill that is not in the gallery
+log = logging.getLogger(__name__)
+
+_UNKNOWN = 0.5  # the prior of a pill that is not in the gallery: a wrong name does more harm than none
 _DETECT_TURNS, _IDENTIFY_TURNS = 2, 1
 
 
@@ -97,9 +101,12 @@ class Gallery:
         given = [front] if back is None else [front, back]
         if len(photos := _stills(given)) != len(given):
             raise UserError("Give one photo of the pill, or one of each side. To name many: pgpnet detect --gallery")
-        sides = list(in_parallel(observer.central_pill, photos))
+        sides = list(in_parallel(partial(observer.central_pill, trust_crops=True), photos))
+        described = observer.embedder([side.crop(observer.embedder.card.imgsz) for side in sides], _IDENTIFY_TURNS)
+        for index in np.flatnonzero(~described.shows_pill):
+            log.warning(f"{photos[index].source} seems to show no pill. Photograph one from close by.")
         by_photo = catalogue.by_photo(
-            observer.embedder([s.crop(observer.embedder.card.imgsz) for s in sides], _IDENTIFY_TURNS)
+            described.only(described.shows_pill | ~described.shows_pill.any()), are_sides=True
         )
         evidence = catalogue.calibration.of_sides(catalogue.by_drug(by_photo))
         [each] = probabilities(evidence[None], _UNKNOWN)
@@ -108,7 +115,7 @@ class Gallery:
             own = catalogue.photos_of(drug)
             order = dict.fromkeys([*by_photo[:, own].argmax(1), *np.argsort(-by_photo[:, own].max(0))])
             paths = [catalogue.photos[own][index] for index in list(order)[:2]]
-            return [observer.central_pill(Picture(str(path), path)) for path in paths]
+            return [observer.central_pill(Picture(str(path), path), trust_crops=True) for path in paths]
 
         return Ranking(float(each[-1]), each[:-1], catalogue.names, np.argsort(-evidence, kind="stable"), sides, likest)
 

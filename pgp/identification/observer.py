@@ -63,8 +63,11 @@ class Observer:
     def describe_one(self, sighting: Sighting, turns: int) -> Description:
         return self.describe(sighting.picture, sighting.photo, sighting.box[None], turns)
 
-    def central_pill(self, picture: Picture) -> Sighting:
-        """Or the whole picture, if that is a crop in which the finder sees none. With no pill, it is a UserError."""
+    def central_pill(self, picture: Picture, trust_crops: bool = False) -> Sighting:
+        """Or the whole picture, if that is a crop in which the finder sees none. With no pill, it is a UserError.
+
+        With `trust_crops`, a small picture is taken for a crop even if the embedder sees no pill in it either.
+        """
         photo = picture.read(_FIRST_SIDE)
         as_crop = Sighting(picture, photo, np.array([0.0, 0, photo.width, photo.height]))
         is_small = max(photo.width, photo.height) <= _FIRST_SIDE
@@ -76,7 +79,7 @@ class Observer:
         if len(boxes):
             offsets = boxes[:, :2] + boxes[:, 2:] - as_crop.box[2:]
             return as_crop._replace(box=boxes[(np.hypot(*offsets.T) - sizes(boxes).max(1)).argmin()])
-        if not is_small and self._shows_pill(as_crop):
+        if trust_crops if is_small else self._shows_pill(as_crop):
             return as_crop
         raise UserError(f"{picture.source} shows no pill. Photograph one from close by, on a plain surface.")
 
@@ -89,4 +92,4 @@ class Observer:
         return found.boxes, found.objectness
 
     def _shows_pill(self, sighting: Sighting) -> bool:
-        return bool(self.describe_one(sighting, turns=1).absent[0] < 0.5)
+        return bool(self.describe_one(sighting, turns=1).shows_pill[0])

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pgp.identification.catalogue import SHORTLIST
 from pgp.identification.description import Description
-from pgp.identification.evidence import likenesses
+from pgp.identification.evidence import imprint_likenesses, likenesses
 
 _MOST_DRUGS = 40  # in a patient's gallery
 _RIVALS = 100  # of a large gallery: the rest are too unlike the pill to count
-_REPEATS = 4
+_REPEATS = 3
 
 
 class Trials(NamedTuple):
@@ -57,10 +58,15 @@ def fit(singles: list[Trials], pairs: Trials) -> dict[str, float]:
 
 
 def _trials(pills: Description, known: Description, asked: np.ndarray, photos: np.ndarray, sizes: np.ndarray) -> Trials:
-    chosen = {
-        name: torch.from_numpy(table[asked[:, None, None], photos]) for name, table in likenesses(pills, known).items()
-    }
-    return Trials(chosen, torch.from_numpy(sizes).float())
+    terms = {name: table[asked[:, None, None], photos] for name, table in likenesses(pills, known).items()}
+    for trial, promise in enumerate(terms["mark"].max(2)):
+        drugs = np.argsort(-promise)[: SHORTLIST // 2]
+        aligned = imprint_likenesses(pills.only(asked[trial, None]), known.only(photos[trial, drugs].ravel()))
+        for name, values in aligned.items():
+            if name not in terms:
+                terms[name] = np.zeros(photos.shape, np.float32)
+            terms[name][trial, drugs] = values.reshape(-1, 2)
+    return Trials({name: torch.from_numpy(values) for name, values in terms.items()}, torch.from_numpy(sizes).float())
 
 
 def _surprise(evidence: Tensor, sizes: Tensor) -> Tensor:

@@ -37,6 +37,7 @@ class Sides(NamedTuple):
 
     colours: Tensor
     grooves: Tensor
+    imprint: Tensor  # engraved or printed; known only of invented pills
     coat: Tensor
     distance: Tensor
     outline: Tensor
@@ -53,7 +54,8 @@ def real_sides(stock: Stock, types: Tensor) -> Sides:
     colours = colours + uniform(colours, -0.5, 1.5) * detail.clamp(-0.06, 0.06)
     outline, distance = stock.outlines[faces], stock.distances[faces].float()
     body = _body(distance[::2], is_invented=False).repeat_interleave(2, 0)
-    return Sides(colours, stock.grooves[faces] / 255, coat, distance, outline, body, faces // 2, faces)
+    grooves = stock.grooves[faces] / 255
+    return Sides(colours, grooves, grooves, coat, distance, outline, body, faces // 2, faces)
 
 
 def invented_sides(stock: Stock, families: int) -> Sides:
@@ -99,7 +101,7 @@ def invented_sides(stock: Stock, families: int) -> Sides:
     ink = torch.where((ink - coat).abs().amax(1, keepdim=True) < 0.25, (coat.mean(1, keepdim=True) < 0.45) * 0.85, ink)
     colours = coat + masks * is_printed * (ink - coat)
     distance, outline, body = map(for_each_side, (distance, outline, body))
-    return Sides(colours, masks * ~is_printed, coat, distance, outline, body, look, mark)
+    return Sides(colours, masks * ~is_printed, masks, coat, distance, outline, body, look, mark)
 
 
 def _coats(paints: Tensor, is_capsule: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from pgp.photos import read_photo
 SIDE, _DISTANCE_SIDE = 192, 96
 REACH = 1.05  # of every map from its centre, in half-lengths of the pill
 _DIRECTIONS = 24
-_BLACK, _GREY = 14, 118  # what the references lie on
+_BLACK, GREY = 14, 118  # what the references lie on
 
 
 class Face(NamedTuple):
@@ -55,7 +55,7 @@ def read_face(path: Path) -> Face:
 def _outline(pixels: np.ndarray) -> np.ndarray:
     is_lit = pixels.max(2) > _BLACK
     left, top, _, height = cv2.boundingRect(_opened(is_lit))
-    is_grey = (np.abs(pixels.astype(int) - _GREY) < 7).all(2)
+    is_grey = (np.abs(pixels.astype(int) - GREY) < 7).all(2)
     if is_grey[top + 3 : top + 6, left + 3 : left + 6].all():
         is_lit = cv2.erode(is_lit.astype(np.uint8), np.ones((5, 5), np.uint8)).astype(bool) & ~is_grey
     points = cv2.findNonZero(_opened(is_lit))

@@ -13,11 +13,11 @@ from pgp.identification.description import Description
 from pgp.identification.embedder import Embedder
 
 from . import calibration, export
-from .batches import VIEWS, RenderedBatches
 from .stock import PHOTO_SIDE, Stock, pill_boxes
 from .training import crops
+from .views import VIEWS, draw_views
 
-_BATCH, _BATCHES = 256, 16
+_BATCH, _BATCHES = 96, 42
 _TURNS = 2
 
 
@@ -28,7 +28,7 @@ def finish(trained: Path, data: EPillID, fold: int, stock: Stock, path: Path) ->
     real = crops(pixels, pill_boxes(pixels), side).numpy()
     drawn, drugs = invented_crops(stock, side)
 
-    exported = export.quantised(checkpoint.model(), np.concatenate([drawn[::16], real[::12], references[::150]]))
+    exported = export.to_onnx(checkpoint.model(), side)
     export.save(exported, checkpoint.card, path)
     embedder = Embedder(path)
     of_drawn, of_real, of_references = (embedder(list(pictures), _TURNS) for pictures in (drawn, real, references))
@@ -39,8 +39,8 @@ def finish(trained: Path, data: EPillID, fold: int, stock: Stock, path: Path) ->
 def invented_crops(stock: Stock, side: int) -> tuple[np.ndarray, np.ndarray]:
     """Views of new drugs, and the drug of each."""
     torch.manual_seed(0)
-    batches = RenderedBatches(stock, torch.randn(len(stock.colours), 1), side, _BATCH, _BATCHES)
-    halves = [(batch.images[_BATCH // 2 :], batch.is_absent[_BATCH // 2 :]) for batch in batches.epoch(0)]
+    drawn = (draw_views(stock, torch.arange(_BATCH // 2 // VIEWS), side) for _ in range(_BATCHES))
+    halves = [(views.images[_BATCH // 2 :], views.is_absent[_BATCH // 2 :]) for views in drawn]
     images, is_absent = map(torch.cat, zip(*halves, strict=True))
     pixels = (255 * images[~is_absent]).round().byte().permute(0, 2, 3, 1)
     return pixels.contiguous().numpy(), np.flatnonzero(~is_absent) // VIEWS

@@ -31,11 +31,16 @@ def develop(light: Tensor) -> Tensor:
     return picture + (normal(light, 0.025) + chance(light, 0.08) * uniform(light, 0, 0.2)) * (1 - picture)
 
 
-def record(pictures: Tensor) -> tuple[Tensor, Tensor]:
-    """The pictures as a sensor and JPEG leave them, and their blur: a deviation, as a share of the side."""
+def record(pictures: Tensor, carelessness: Tensor) -> tuple[Tensor, Tensor]:
+    """The pictures as a sensor and JPEG leave them, and their blur: a deviation, as a share of the side.
+
+    `carelessness` scales each picture's chances of having few pixels, and of being out of focus.
+    """
     side = pictures.shape[-1]
-    coarseness = torch.where(chance(pictures, 0.33), log_uniform(pictures, 1, side / _FEWEST_PIXELS), 1)
-    focus = (uniform(pictures, 0, 0.7) + chance(pictures, 0.2) * log_uniform(pictures, 0.3, 2.2)) * coarseness**0.8
+    coarseness = torch.where(chance(pictures, 0.33 * carelessness), log_uniform(pictures, 1, side / _FEWEST_PIXELS), 1)
+    focus = (
+        uniform(pictures, 0, 0.7) + chance(pictures, 0.2 * carelessness) * log_uniform(pictures, 0.3, 2.2)
+    ) * coarseness**0.8
     shake = chance(pictures, 0.08) * log_uniform(pictures, 2, 12)
     across = torch.fft.rfftfreq(side, device=pictures.device).view(1, 1, 1, -1)
     down = torch.fft.fftfreq(side, device=pictures.device).view(1, 1, -1, 1)

@@ -51,7 +51,7 @@ def lay_surface(surfaces: Tensor, coat: Tensor, side: int) -> Tensor:
 @fused
 def shade(sides: Sides, body: Body, pose: Pose, hits: Hits, lamp: Lamp, behind: Tensor, noise: Tensor) -> Tensor:
     like, (x, y, _) = lamp.share, (hits.points / REACH).split(1, 1)
-    on_face = (hits.normals[:, 2:] * 4 - 0.6).clamp(0, 1)
+    on_face = hits.on_face
     grooves = sides.grooves.lerp(functional.avg_pool2d(sides.grooves, 5, 1, 2), uniform(like, 0.2, 1))
     slopes = [grooves.roll(-1, axis) - grooves.roll(1, axis) for axis in (3, 2)]
     face = sample(torch.cat([sides.colours, grooves, *slopes], 1), x, y)

@@ -1,25 +1,30 @@
-"""What the shipped embedder learns: two vectors, and three things about the crop itself."""
+"""What the shipped embedder learns: two vectors, two maps, and three things about the crop itself."""
 
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
+from pgp.devices import autocast
 from pgp.embedding.network import Architecture, EmbeddingNetwork
 from pgp.embedding.objective import EmbeddingObjective
 
-from .batches import VIEWS, Batch
+from .batches import Batch
+from .views import VIEWS, Views
 
 _WIDTHS = (320, 64, 1, 1, 1)
-ARCHITECTURE = Architecture("resnet34.a1_in1k", channels=1024, hidden=0, width=sum(_WIDTHS))
-_MARK_SCALE, _LOOK_SCALE = 28, 16
+_MARK_SCALE, _LOOK_SCALE = 20, 16
 _USUAL_BLUR = 0.01
 _NEVER = -1e4
 
 
+def architecture(backbone: str) -> Architecture:
+    return Architecture(backbone, channels=1024, hidden=0, width=sum(_WIDTHS), maps=2)
+
+
 class Heads(NamedTuple):
-    """The fields of a Description, but `absent` and `hidden` are logits."""
+    """As in a Description, but `absent` and `hidden` are logits."""
 
     mark: Tensor
     look: Tensor
@@ -42,46 +47,52 @@ class MarkAndLook(EmbeddingObjective):
     def __init__(self, model: EmbeddingNetwork, dtype: torch.dtype | None, is_photographed: Tensor) -> None:
         super().__init__(model, dtype)
         self.register_buffer("is_photographed", is_photographed.repeat_interleave(2))
-        self.references = nn.Parameter(0.03 * torch.randn(len(self.is_photographed), _WIDTHS[0]))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        return self.losses(Heads.of(self.embed(batch.images)), batch)
-
-    def losses(self, heads: Heads, batch: Batch) -> dict[str, Tensor]:
-        places, half = torch.arange(len(batch.mark), device=batch.mark.device), len(batch.mark) // 2
-        is_shown, is_drawn = ~batch.is_absent, ~batch.is_absent & ~batch.is_photo
-        # Only some types have consumer images. Set against the others, those would teach that real photos show these.
-        is_photographed = functional.pad(self.is_photographed[batch.mark[:half]], (0, half))
-        is_unfair = batch.is_consumers[:, None] & ~is_photographed
-        counts = is_shown[:, None] & is_shown & ~is_unfair & ~is_unfair.T & ~_equal(places)
-        same_mark = _equal(batch.mark)
-
-        faces = torch.arange(len(self.references), device=places.device)
-        is_own, is_other_side = batch.mark[:half, None] == faces, batch.mark[:half, None] ^ 1 == faces
-        rivals = is_shown[:half, None] & ~is_other_side & (~batch.is_consumers[:half, None] | self.is_photographed)
-        to_references = heads.mark[:half] @ functional.normalize(self.references).T
-
-        flaws = (heads.blur.log() - batch.blur.log()).abs()
-        flaws = flaws + 2 * functional.binary_cross_entropy_with_logits(heads.hidden, batch.hidden, reduction="none")
-        absence = functional.binary_cross_entropy_with_logits(heads.absent, batch.is_absent.float())
+        views, count = batch.views, len(batch.views.images)
+        images = torch.cat([views.images, batch.pairs]).contiguous(memory_format=torch.channels_last)
+        with autocast(images.device, self.dtype):
+            # Only invented pills have known maps. Any others would be bent to suit the decoder's batch norm.
+            outputs, maps = self.model.with_maps(images, slice(count // 2, count))
+        heads, pairs = (Heads.of(part.float()) for part in (outputs[:count], outputs[count:]))
+        places = torch.arange(count, device=images.device)
+        counts = self._comparable(views.mark, views.is_consumers) & ~views.is_absent[:, None] & ~views.is_absent
+        same_mark, same_face = _equal(views.mark), _equal(batch.faces)
+        # Two sides of one drug may well be alike, so neither is held against the other.
+        rivals = counts & (same_mark | ~_equal(places // VIEWS))
+        pair_rivals = self._comparable(batch.faces, batch.is_consumers) & (same_face | ~_equal(batch.faces // 2))
         return {
-            "mark": _softmax_loss(
-                _MARK_SCALE * heads.mark @ heads.mark.T, same_mark, counts & (same_mark | ~_equal(places // VIEWS))
-            ),
-            "reference": 0.7 * _softmax_loss(_MARK_SCALE * to_references, is_own, rivals),
-            "look": _softmax_loss(
-                _LOOK_SCALE * heads.look @ heads.look.T, _equal(batch.look), counts & ~_equal(places // 2)
-            ),
-            "flaws": 0.4 * (flaws * is_drawn).mean() + absence,
+            "mark": _softmax_loss(heads.mark, _MARK_SCALE, same_mark, rivals),
+            "pair": 1.5 * _softmax_loss(pairs.mark, _MARK_SCALE, same_face, pair_rivals),
+            "look": _softmax_loss(heads.look, _LOOK_SCALE, _equal(views.look), counts & ~_equal(places // 2)),
+            **_drawing_losses(heads, maps.float(), views),
         }
+
+    def _comparable(self, faces: Tensor, is_consumers: Tensor) -> Tensor:
+        """Only some types have consumer images. Set against those, the rest would seem never to be in a photo."""
+        is_unfair = is_consumers[:, None] & ~(self.is_photographed[faces.clamp(0)] & (faces >= 0))
+        return ~(is_unfair | is_unfair.T | torch.eye(len(faces), dtype=torch.bool, device=faces.device))
+
+
+def _drawing_losses(heads: Heads, maps: Tensor, views: Views) -> dict[str, Tensor]:
+    """Of what only the renderer knows."""
+    surprise = functional.binary_cross_entropy_with_logits
+    is_drawn = ~views.is_absent & ~views.is_photo
+    flaws = (heads.blur.log() - views.blur.log()).abs() + 2 * surprise(heads.hidden, views.hidden, reduction="none")
+    face, imprint = is_drawn[-len(maps) :] * surprise(maps, views.maps[-len(maps) :], reduction="none").mean((2, 3)).T
+    return {
+        "flaws": 0.4 * (flaws * is_drawn).mean() + surprise(heads.absent, views.is_absent.float()),
+        "face": 6 * face.mean(),
+        "imprint": 50 * imprint.mean(),
+    }
 
 
 def _equal(ids: Tensor) -> Tensor:
     return ids[:, None] == ids
 
 
-def _softmax_loss(logits: Tensor, is_right: Tensor, counts: Tensor) -> Tensor:
-    """The mean surprise at each right cell, among the cells of its row that count."""
+def _softmax_loss(vectors: Tensor, scale: float, is_right: Tensor, counts: Tensor) -> Tensor:
+    """The mean surprise at each right pair, among the pairs of its row that count."""
     is_right = is_right & counts
-    surprises = -logits.masked_fill(~counts, _NEVER).log_softmax(1) * is_right
+    surprises = -(scale * vectors @ vectors.T).masked_fill(~counts, _NEVER).log_softmax(1) * is_right
     return (surprises.sum(1) / is_right.sum(1).clamp(1)).sum() / is_right.any(1).sum().clamp(1)

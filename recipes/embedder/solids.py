@@ -19,8 +19,8 @@ _NUDGE = 0.02  # over which a slope is measured
 
 
 def fused(function: Function) -> Function:
-    """Compiled on a GPU, where chains of small steps are bound by memory."""
-    return torch.compile(function, dynamic=False) if torch.cuda.device_count() else function  # type: ignore[return-value]
+    """Chains of small steps are bound by memory. Compiling them takes a minute, and a C++ compiler."""
+    return torch.compile(function, dynamic=False)  # type: ignore[return-value]
 
 
 class Pose(NamedTuple):
@@ -34,6 +34,11 @@ class Hits(NamedTuple):
     points: Tensor  # (B, 3, H, W) on the pill, in its own axes
     normals: Tensor
     cover: Tensor  # 1 on the pill and 0 beside it
+
+    @property
+    def on_face(self) -> Tensor:
+        """1 on the upper side, and 0 on the wall and underneath."""
+        return (self.normals[:, 2:] * 4 - 0.6).clamp(0, 1)
 
 
 def random_pose(outline: Tensor, body: Body, fill: Tensor) -> Pose:

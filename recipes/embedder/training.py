@@ -1,6 +1,7 @@
 """Train the shipped embedder, in the loop that trains every model."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -21,40 +22,42 @@ from pgp.models.torch_runner import place
 from pgp.training.launch import Launch
 from pgp.training.loop import Row, Trainer
 
-from .batches import RenderedBatches
-from .objective import ARCHITECTURE, Heads, MarkAndLook
+from .batches import LookAlikeBatches
+from .objective import Heads, MarkAndLook, architecture
 from .stock import PHOTO_SIDE, Stock, pill_boxes
 
-_COLUMNS = ["epoch", *(f"train/{name}_loss" for name in ("mark", "reference", "look", "flaws")), *METRICS, "x/lr0"]
+_COLUMNS = ["epoch", *(f"train/{name}_loss" for name in "mark pair look flaws face imprint".split()), *METRICS, "x/lr0"]
+_CPU_USES = 4
 
 
 def train(options: TrainEmbedderOptions, steps: int, data: EPillID, stock: Stock) -> Path:
     """`steps` make an epoch. Returns the last checkpoint."""
     launch = Launch.of(options, load_embedder_checkpoint)
     options, team, device = launch.options, launch.team, launch.device
-    model = launch.resumed.model() if launch.resumed else starting_network(ARCHITECTURE, options.weights, options.seed)
-    on_device = Stock(*(tensor.to(device) for tensor in stock))
+    shape, side = architecture(options.backbone), options.imgsz
+    model = launch.resumed.model() if launch.resumed else starting_network(shape, options.weights, options.seed)
     objective = place(MarkAndLook(model, half_precision(device, training=True), stock.is_photographed), device)
-    batches = RenderedBatches(on_device, objective.references, options.imgsz, options.batch_size // team.size, steps)
-
     queries, query_pixels = data.folds[options.fold], read_images(data.folds[options.fold], PHOTO_SIDE)
-    reference_crops = crops(stock.photos[: len(data.references)], stock.boxes, options.imgsz)
-    query_crops = crops(query_pixels, pill_boxes(query_pixels), options.imgsz)
+    query_crops = crops(query_pixels, pill_boxes(query_pixels), side)
+    reference_crops = crops(stock.photos[: len(data.references)], stock.boxes, side)
 
-    if options.weights and not launch.resumed:  # a checkpoint holds only the network
-        objective.references.data.copy_(0.5 * Heads.of(embed_all(objective.eval(), reference_crops)).mark)
+    @lru_cache(maxsize=1)
+    def marks_after(updates: int) -> Tensor:  # a validation and the next epoch need the same
+        return Heads.of(embed_all(trainer.average.model, reference_crops)).mark
+
+    def reference_marks() -> Tensor:
+        return marks_after(trainer.average.updates)
 
     def validate(averaged: MarkAndLook) -> Row:
-        asked, known = (Heads.of(embed_all(averaged, pixels)).mark for pixels in (query_crops, reference_crops))
-        scores = (asked @ known.T).view(len(asked), -1, 2).amax(2).cpu().numpy()
-        return validation_row(next(iter(by_protocol(data, queries, scores).values())))
+        sides = Heads.of(embed_all(averaged, query_crops)).mark @ reference_marks().T
+        return validation_row(by_protocol(data, queries, sides.view(len(sides), -1, 2).amax(2).cpu().numpy()))
 
     with team.joined(device):
-        hyp = adamw(options.lr0, options.batch_size)
+        on_device, uses = Stock(*(tensor.to(device) for tensor in stock)), _CPU_USES if device.type == "cpu" else 1
+        batches = LookAlikeBatches(on_device, reference_marks, side, options.batch_size // team.size, steps, uses)
+        hyp = replace(adamw(options.lr0, options.batch_size), ema_ramp=steps * options.epochs / 5)
         trainer = Trainer(objective, batches, hyp, options, team, fp16=objective.dtype == torch.float16)
-        if device.type == "cuda":
-            model.compile(dynamic=False)
-        blank = EmbedderCheckpoint(EmbedderCard(options.imgsz), asdict(ARCHITECTURE), {})
+        blank = EmbedderCheckpoint(EmbedderCard(options.imgsz), asdict(shape), {})
         folder = launch.folder(trainer, blank, _COLUMNS, len(stock.photos))
         if team.leads:
             folder.begin()

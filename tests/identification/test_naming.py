@@ -82,6 +82,12 @@ def test_identify_ranks_every_drug_whichever_side_comes_first(gallery, scene):
         gallery.identify(front, scene([])[0])
 
 
+def test_a_crop_that_shows_no_pill_names_nothing(gallery, scene, caplog):
+    front, blank = scene([CAPSULE], 5)[0], scene([], size=(224, 224))[0]
+    assert gallery.identify(blank).unknown > 0.9 and "seems to show no pill" in caplog.text
+    assert gallery.identify(blank, front).confidences == pytest.approx(gallery.identify(front).confidences, abs=1e-4)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -1,0 +1,30 @@
+import cv2
+import numpy as np
+import pytest
+
+from pgp.composing.inventions import stamp
+from pgp.composing.outlines import cover, oval, turn
+from pgp.identification.imprints import agreement, flattened
+
+
+def seen(text, rng=None, mirrored=False):
+    """The flattened imprint of an oval tablet, which with `rng` lies anyhow and is seen from aside."""
+    marks, face = np.zeros((256, 256), np.uint8), cover([oval(220, 150) + 128], 256, 256)
+    stamp(marks, text, 55)
+    matrix = np.eye(2) if rng is None else turn(rng.uniform(0, 7)) * (1, rng.uniform(0.6, 1)) @ turn(rng.uniform(0, 7))
+    matrix = matrix * (1 - 2 * mirrored, 1) * (1 if rng is None else rng.uniform(0.75, 1))
+    warp = np.column_stack([matrix, 128 - matrix @ (128, 128) + (0 if rng is None else rng.uniform(-10, 10, 2))])
+    maps = (cv2.warpAffine(picture, warp, (256, 256)) for picture in (face, marks.astype(np.float32) / 255))
+    return flattened(*(cv2.resize(picture, (64, 64), interpolation=cv2.INTER_AREA) for picture in maps))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_imprint_agrees_with_itself_from_any_side_and_not_with_its_mirror_image(seed):
+    others = np.stack([seen("R47"), seen("R41"), seen("858"), seen("R47", mirrored=True), seen("")])
+    own, *rest = agreement(seen("R47", np.random.default_rng(seed)), others)
+    assert own > 0.8 and own > max(rest) + 0.05
+
+
+def test_blank_faces_agree_and_an_empty_map_is_blank():
+    nothing = flattened(*np.zeros((2, 64, 64), np.float32))
+    assert agreement(nothing, seen("")[None]) == pytest.approx(1)
