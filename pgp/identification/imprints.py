@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 SIDE = 40
 _TURNS = 40
 _REACH = 4  # a dome, or a capsule's roll, moves an imprint this many pixels off centre
-_SHIFTS = np.nonzero(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _REACH + 1,) * 2))
+_DOWN, _ACROSS = np.nonzero(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _REACH + 1,) * 2))
 _STROKE, _SURROUND = 0.6, 3.0  # deviations, in pixels: what lies between them is compared
 _BLANK = 0.5  # the strength of an imprint that is as like a blank face as like itself
 
@@ -32,7 +32,7 @@ def agreement(imprint: np.ndarray, others: np.ndarray) -> np.ndarray:
     turned = cv2.remap(own, *_turning(), cv2.INTER_LINEAR).reshape(_TURNS, -1)
     strokes, blanks = map(np.array, zip(*map(_strokes, others), strict=True))
     padded = np.pad(strokes, ((0, 0), (_REACH, _REACH), (_REACH, _REACH)))
-    shifted = sliding_window_view(padded, (SIDE, SIDE), (1, 2))[:, *_SHIFTS].reshape(-1, own.size)
+    shifted = sliding_window_view(padded, (SIDE, SIDE), (1, 2))[:, _DOWN, _ACROSS].reshape(-1, own.size)
     return (shifted @ turned.T).reshape(len(others), -1).max(1) + own_blank * blanks
 
 
