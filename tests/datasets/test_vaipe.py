@@ -93,7 +93,7 @@ def test_off_prescription_pills_train_but_are_not_scored(challenge):
     assert len(read_scored_photos(load_data_config(str(challenge)), "val", 64, "auto")) == 2
     flags = {"cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64, "epochs": 1, "noplots": True}
     folder = cli.run("train", data=challenge, **flags)
-    assert len(folder.card.names) == 107
+    assert len(folder.blank.card.names) == 107
     assert not any(b"Somebody" in path.read_bytes() for path in folder.path.rglob("*.*"))
 
 
