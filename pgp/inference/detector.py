@@ -4,13 +4,12 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 from PIL import Image
 
 from pgp.errors import UserError
-from pgp.identification.gallery import Gallery
 from pgp.models.runner import Found, Selection, input_size, load_runner
 from pgp.parallel import in_parallel
 from pgp.photos import Photo
@@ -20,6 +19,9 @@ from .locating import FINDER, locate
 from .options import DetectOptions
 from .results import UNKNOWN, Pill, Result
 from .sources import Picture, Source, is_moving, list_items, pictures
+
+if TYPE_CHECKING:
+    from pgp.identification.gallery import Gallery
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ class Detector:
         self,
         weights: str | os.PathLike[str] | None = None,
         *,
-        gallery: Gallery | str | os.PathLike[str] | None = None,
+        gallery: "Gallery | str | os.PathLike[str] | None" = None,
         device: str | int = "",
         imgsz: int | Sequence[int] | None = None,
         conf_thres: float | None = None,
@@ -58,7 +60,11 @@ class Detector:
         weights = FINDER if weights is None else weights
         self._runner = load_runner(Path(weights).expanduser(), str(device), half)
         card = self._runner.card
-        self.gallery = Gallery(gallery) if isinstance(gallery, str | os.PathLike) else gallery
+        if isinstance(gallery, str | os.PathLike):
+            from pgp.identification.gallery import Gallery  # counting one photo should not wait for this import
+
+            gallery = Gallery(gallery)
+        self.gallery = gallery
         if self.gallery:
             self.gallery.require_drugs()
         self.imgsz = input_size(checked.imgsz or card.imgsz, card.stride)
@@ -123,6 +129,6 @@ class Detector:
         return [pill for pill in pills if pill.confidence > self._selection.conf_thres]
 
     @staticmethod
-    def _named_by_gallery(gallery: Gallery, found: Found, photo: Photo, picture: Picture) -> list[Pill]:
+    def _named_by_gallery(gallery: "Gallery", found: Found, photo: Photo, picture: Picture) -> list[Pill]:
         names, probabilities = gallery.name_pills(picture, photo, found.boxes)
         return [Pill.of(box, row, row, names) for box, row in zip(found.boxes, probabilities, strict=True)]
