@@ -7,6 +7,7 @@ import torch
 from pgp.composing.outlines import depth_inside, oval
 from pgp.identification.description import Description
 from pgp.identification.evidence import Calibration, probabilities
+from pgp.identification.imprints import SHAPE
 from recipes.embedder import calibration
 from recipes.embedder.drugs import Body
 from recipes.embedder.faces import REACH
@@ -33,7 +34,7 @@ def test_fitted_confidences_are_as_often_right_as_they_say():
         vectors = rng.normal(size=(2, count, 1, 8)) + 0.7 * rng.normal(size=(2, count, views, 8))
         mark, look = (vectors / np.linalg.norm(vectors, axis=3, keepdims=True)).reshape(2, -1, 8).astype(np.float32)
         none = np.zeros(count * views, np.float32)
-        return Description(mark, look, none, none + 0.008, none, np.zeros((count * views, 40, 40), np.uint8))
+        return Description(mark, look, none, none + 0.008, none, np.zeros((count * views, *SHAPE), np.int8), none + 1)
 
     trials = calibration.in_small_galleries(described(150, 3), np.arange(450) // 3, rng)
     pairs = calibration.in_small_galleries(described(42, 3), np.arange(126) // 3, rng)

@@ -10,7 +10,7 @@ from pgp.models.card import EmbedderCard
 from pgp.models.checkpoint import Stored, unpacked
 from yolov5.backbones import Standardise, timm_network
 
-from .maps import MapDecoder
+from .maps import LEVELS, MapDecoder
 from .pooling import POOLINGS, Average, Bilinear
 
 
@@ -48,7 +48,7 @@ class EmbeddingNetwork(nn.Module):
         self.project = nn.Sequential(*hidden, nn.Linear(shape.hidden or self.pool.width, shape.width))
         self.classifier = nn.Linear(shape.width, shape.classes, bias=False) if shape.classes else nn.Identity()
         if shape.maps:
-            self.decoder = MapDecoder([level["num_chs"] for level in self.backbone.feature_info[:4]], shape.maps)
+            self.decoder = MapDecoder([self.backbone.feature_info[level]["num_chs"] for level in LEVELS], shape.maps)
 
     def fit_to(self, side: int) -> None:
         """Try it on an image, and freeze what that does not reach: DDP would wait for those gradients for ever."""
@@ -61,10 +61,9 @@ class EmbeddingNetwork(nn.Module):
         """From RGB between 0 and 1, (B, 3, side, side). The embeddings are not normalised."""
         return self._embedded(self.backbone.forward_features(self.standardise(images)))
 
-    def with_maps(self, images: Tensor, drawn: slice = slice(None)) -> tuple[Tensor, Tensor]:
-        """The embeddings of all the images, and the maps of some."""
-        features, levels = self.backbone.forward_intermediates(self.standardise(images), indices=[0, 1, 2, 3])
-        return self._embedded(features), self.decoder([level[drawn] for level in levels])
+    def with_maps(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        features, levels = self.backbone.forward_intermediates(self.standardise(images), indices=LEVELS)
+        return self._embedded(features), self.decoder(levels)
 
     def _embedded(self, features: Tensor) -> Tensor:
         if features.ndim == 3:  # a transformer's tokens

@@ -31,8 +31,9 @@ class EmbeddingObjective(nn.Module):
 class PlainClassification(EmbeddingObjective):
     def forward(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
         images, classes = batch
-        logits = self.model.classifier(functional.dropout(self.embed(images), _DROPOUT, self.training))
-        return {"softmax": functional.cross_entropy(logits, classes)}
+        embeddings = functional.dropout(self.embed(images), _DROPOUT, self.training)
+        with autocast(images.device, self.dtype):
+            return {"softmax": functional.cross_entropy(self.model.classifier(embeddings), classes)}
 
 
 class MultiHeadMetricLearning(EmbeddingObjective):
@@ -51,9 +52,12 @@ class MultiHeadMetricLearning(EmbeddingObjective):
         return self.losses(functional.normalize(self.embed(batch[0])), batch[1])
 
     def losses(self, embeddings: Tensor, classes: Tensor) -> dict[str, Tensor]:
+        with autocast(embeddings.device, self.dtype):  # each of these two has more weights than a ResNet-18
+            softmax = functional.cross_entropy(self.model.classifier(_SCALE * embeddings), classes)
+            arcface = self.arcface(embeddings, classes)
         return {
-            "softmax": functional.cross_entropy(self.model.classifier(_SCALE * embeddings), classes),
-            "arcface": _ARCFACE_WEIGHT * self.arcface(embeddings, classes),
+            "softmax": softmax,
+            "arcface": _ARCFACE_WEIGHT * arcface,
             "triplet": self.triplet(embeddings, classes, self.triplets(embeddings, classes)),
             "contrastive": self.contrastive(embeddings, classes, self.pairs(embeddings, classes)),
         }

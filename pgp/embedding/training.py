@@ -19,6 +19,7 @@ from pgp.training.run_folder import RunFolder
 from yolov5.hyperparameters import Optimisation
 
 from .batches import TypeBatches, read_images
+from .export import from_onnx
 from .network import Architecture, EmbedderCheckpoint, EmbeddingNetwork, load_embedder_checkpoint
 from .objective import EmbeddingObjective, MultiHeadMetricLearning, PlainClassification
 from .options import TrainEmbedderOptions
@@ -55,7 +56,8 @@ def run(options: TrainEmbedderOptions) -> RunFolder:
 
     def validate(averaged: EmbeddingObjective) -> Row:
         scores = type_scores(averaged, query_pixels, pixels[: len(data.references)])
-        return validation_row(by_protocol(data, queries, scores))
+        both_sides_among_all, *_ = by_protocol(data, queries, scores).values()
+        return validation_row(both_sides_among_all)
 
     with team.joined(device):
         batches = TypeBatches(images, pixels, options.batch_size, options.seed, team, device)
@@ -84,7 +86,9 @@ def starting_network(shape: Architecture, weights: str | None, seed: int) -> Emb
     except (ValueError, RuntimeError) as error:
         raise UserError(f"--backbone: {str(error).rstrip('.')}. Give a name such as resnet18.a1_in1k.") from None
     if weights:
-        own, given = model.state_dict(), load_embedder_checkpoint(Path(weights).expanduser()).weights
+        path = Path(weights).expanduser()
+        load = from_onnx if path.suffix == ".onnx" and path.is_file() else load_embedder_checkpoint
+        own, given = model.state_dict(), load(path).weights
         fitting = {name: tensor for name, tensor in given.items() if name in own and own[name].shape == tensor.shape}
         model.load_state_dict(fitting, strict=False)
         say = log.info if len(fitting) > len(own) / 2 else log.warning
@@ -108,7 +112,6 @@ def adamw(rate: float, batch_size: int) -> Optimisation:
     )
 
 
-def validation_row(results: dict[str, Retrieval]) -> Row:
-    scores, *_ = results.values()  # both sides, among all types
+def validation_row(scores: Retrieval) -> Row:
     log.info(f"  val  top-1 {scores.top1:.3f}  MAP {scores.map:.3f}  GAP {scores.gap:.3f}  GAP@1 {scores.gap1:.3f}")
     return dict(zip(METRICS, scores, strict=True)) | {"fitness": scores.gap}

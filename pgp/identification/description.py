@@ -13,7 +13,8 @@ class Description(NamedTuple):
     absent: np.ndarray  # (n,) the probability that no pill fills the middle of the crop
     blur: np.ndarray  # (n,) as a Gaussian's deviation, in sides of the crop
     hidden: np.ndarray  # (n,) the share of the pill that is under glare or another pill, or outside the photo
-    imprint: np.ndarray  # (n, side, side) bytes: a drawing of it, as if the pill were round and seen from above
+    imprint: np.ndarray  # (n, side, side, channels) bytes: its strokes, as if the pill were round and seen from above
+    elongation: np.ndarray  # (n,) its length over its width
 
     @property
     def shows_pill(self) -> np.ndarray:

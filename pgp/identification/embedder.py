@@ -22,7 +22,7 @@ class Embedder:
         self._session, self.card = open_model(path, "cpu", EmbedderCard)
         self.calibration = Calibration(self.card.calibration or {})
         layout = [(node.name, "<f4", tuple(node.shape[1:])) for node in self._session.get_outputs()[:-1]]
-        self._row = np.dtype([*layout, ("imprint", "u1", (imprints.SIDE, imprints.SIDE))])
+        self._row = np.dtype([*layout, ("imprint", "i1", imprints.SHAPE), ("elongation", "<f4")])
 
     def __call__(self, crops: list[np.ndarray], turns: int) -> Description:
         """The mean over 1, 2 or 4 quarter turns of each crop. Several threads may call at once."""
@@ -36,9 +36,9 @@ class Embedder:
         outputs = self._session.run(OUTPUTS, {"crops": np.concatenate([np.rot90(crops, q, (1, 2)) for q in quarters])})
         *fields, maps = (output.reshape(turns, len(crops), *output.shape[1:]) for output in outputs)
         mark, look, absent, blur, hidden = (field.mean(0) for field in fields)
-        upright = np.mean([np.rot90(turned, -q, (2, 3)) for turned, q in zip(maps, quarters, strict=True)], 0)
-        drawn = np.stack([imprints.flattened(face, imprint) for face, imprint in upright])
-        return Description(_unit(mark), _unit(look), absent, blur, hidden, drawn)
+        upright = np.mean([np.rot90(turned, -q, (1, 2)) for turned, q in zip(maps, quarters, strict=True)], 0)
+        faces = zip(*(imprints.flattened(seen[..., 0], seen[..., 1:]) for seen in upright), strict=True)
+        return Description(_unit(mark), _unit(look), absent, blur, hidden, *map(np.array, faces))
 
     def packed(self, description: Description) -> bytes:
         return np.array(list(zip(*description, strict=True)), self._row).tobytes()

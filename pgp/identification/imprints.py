@@ -1,53 +1,77 @@
 """Lay one imprint over another. The vectors find the look-alikes, and this tells 2858 from 7663."""
 
-import math
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-SIDE = 40
-_TURNS = 40
-_REACH = 4  # a dome, or a capsule's roll, moves an imprint this many pixels off centre
-_DOWN, _ACROSS = np.nonzero(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _REACH + 1,) * 2))
-_STROKE, _SURROUND = 0.6, 3.0  # deviations, in pixels: what lies between them is compared
-_BLANK = 0.5  # the strength of an imprint that is as like a blank face as like itself
+SIDE, CHANNELS = 28, 8
+SHAPE = (SIDE, SIDE, CHANNELS)
+RINGS, TURNS = 10, 48
+BLANK = 0.1  # the strength of an imprint that is as like a blank face as like itself
+_STEPS = 127  # of a stored value, between 0 and 1
+
+# A dome, or a capsule's roll, moves an imprint off centre. All of these are x + iy, in radii of the face.
+_SIXTHS = np.exp(2j * np.pi * np.arange(6) / 6)
+_CENTRES = np.concatenate([[0], 0.095 * _SIXTHS, 0.165j * _SIXTHS])
+_RADII = (np.arange(RINGS) + 0.5) / RINGS
+POINTS = _CENTRES[:, None, None] + _RADII[:, None] * np.exp(2j * np.pi * np.arange(TURNS) / TURNS)
+RING_WEIGHTS = np.sqrt(_RADII / _RADII.sum() / TURNS).astype(np.float32)  # an outer ring covers more of the face
+# A ring's mean is left out: it says little, and would make every two imprints agree.
+_WAVES = np.exp(2j * np.pi * np.outer(range(1, TURNS // 2), range(TURNS)) / TURNS).astype(np.complex64)
 
 
-def flattened(face: np.ndarray, imprint: np.ndarray) -> np.ndarray:
-    """The imprint as bytes, stretched until its face is round. That undoes any tilt, and leaves only a turn."""
+class Face(NamedTuple):
+    imprint: np.ndarray  # SHAPE, in bytes: its strokes, stretched until it is round. That undoes a tilt
+    elongation: float  # its length over its width
+
+
+def flattened(face: np.ndarray, strokes: np.ndarray) -> Face:
+    """From the maps of where the face is, (H, W), and of its strokes, (H, W, CHANNELS)."""
     moments = cv2.moments(face**2 + np.float32(1e-4))
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     spreads, axes = np.linalg.eigh(np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]))
-    stretch = axes * np.sqrt(spreads.clip(0) / moments["m00"]) @ axes.T * (4 / SIDE)  # an oval is four deviations wide
+    radii = 2 * np.sqrt(spreads.clip(0) / moments["m00"])  # an oval is four deviations wide
+    stretch = axes * radii @ axes.T * (2 / SIDE)
     matrix = np.column_stack([stretch, centre - stretch.sum(1) * (SIDE - 1) / 2])
-    flat = cv2.warpAffine(imprint * face, matrix, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return cv2.convertScaleAbs(flat, alpha=255)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    fours = np.split(_STEPS * strokes * face[..., None], CHANNELS // 4, 2)  # OpenCV is quick up to four channels
+    flat = np.dstack([cv2.warpAffine(four, matrix, (SIDE, SIDE), flags=flags) for four in fours])
+    return Face(flat.round().astype(np.int8), radii[1] / radii[0])
 
 
 def agreement(imprint: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Its correlation with each of the others, at the best turn and shift. Two blank faces agree."""
-    own, own_blank = _strokes(imprint)
-    turned = cv2.remap(own, *_turning(), cv2.INTER_LINEAR).reshape(_TURNS, -1)
-    strokes, blanks = map(np.array, zip(*map(_strokes, others), strict=True))
-    padded = np.pad(strokes, ((0, 0), (_REACH, _REACH), (_REACH, _REACH)))
-    shifted = sliding_window_view(padded, (SIDE, SIDE), (1, 2))[:, _DOWN, _ACROSS].reshape(-1, own.size)
-    return (shifted @ turned.T).reshape(len(others), -1).max(1) + own_blank * blanks
+    (own, own_blanks), (theirs, blanks) = _spectra(imprint[None], len(POINTS)), _spectra(others, 1)
+    products = (own @ theirs.conj().mT).reshape(len(_WAVES), -1)
+    by_turn = (_WAVES.conj().T @ products).real.reshape(TURNS, len(POINTS), len(others))
+    return (by_turn.max(0) + own_blanks[:, None] * blanks).max(0)
 
 
-def _strokes(imprint: np.ndarray) -> tuple[np.ndarray, float]:
-    """A unit vector in two parts: the strokes, and how blank the face is."""
-    values = imprint.astype(np.float32) / 255
-    strokes = cv2.GaussianBlur(values, (0, 0), _STROKE) - cv2.GaussianBlur(values, (0, 0), _SURROUND)
-    length = math.hypot(cv2.norm(strokes), _BLANK)
-    return strokes / length, _BLANK / length
+def _spectra(imprints: np.ndarray, shifts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors in two parts: (frequencies, imprints x shifts, values), and how blank each face is.
+
+    Along a ring a turn is a shift, so one Fourier transform tries every turn.
+    """
+    pixels, weights = _corners(shifts)
+    values = imprints.reshape(len(imprints), -1, CHANNELS).swapaxes(0, 1).reshape(SIDE**2, -1)
+    rings = (weights @ values.take(pixels, 0).astype(np.float32)).reshape(TURNS, shifts, RINGS, len(imprints), -1)
+    rings = rings.swapaxes(2, 3).reshape(TURNS, -1)
+    spectra: np.ndarray = np.empty((len(_WAVES), rings.shape[1]), np.complex64)
+    spectra.real, spectra.imag = np.split(np.vstack([_WAVES.real, _WAVES.imag]) @ rings, 2)
+    spectra = spectra.reshape(len(_WAVES), -1, RINGS * CHANNELS)
+    lengths = np.sqrt(np.vecdot(spectra, spectra).real.sum(0) + BLANK**2)
+    return spectra * (1 / lengths[:, None]), BLANK / lengths
 
 
 @cache
-def _turning() -> tuple[np.ndarray, np.ndarray]:
-    """The x and y from which every turn of a map is sampled, one under another."""
-    middle = (SIDE - 1) / 2
-    y, x = np.mgrid[:SIDE, :SIDE] - middle
-    points = (np.exp(2j * np.pi * np.arange(_TURNS) / _TURNS)[:, None, None] * (x + 1j * y)).reshape(-1, SIDE)
-    return (points.real + middle).astype(np.float32), (points.imag + middle).astype(np.float32)
+def _corners(shifts: int) -> tuple[np.ndarray, np.ndarray]:
+    """The four pixels round each point, turn by turn, and the weight of each."""
+    points = (POINTS[:shifts].transpose(2, 0, 1)[..., None] + 1 + 1j) * SIDE / 2 - (0.5 + 0.5j)
+    x, y = np.floor(points.real) + (0, 1, 0, 1), np.floor(points.imag) + (0, 0, 1, 1)
+    weights = (1 - abs(x - points.real)) * (1 - abs(y - points.imag)) * RING_WEIGHTS[:, None]
+    weights *= (2 / TURNS) ** 0.5 / _STEPS  # so that a ring and its spectrum are equally long
+    is_inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < SIDE)
+    pixels = ((y * SIDE + x) * is_inside).astype(int)
+    return pixels.reshape(-1, 4), (weights * is_inside).astype(np.float32).reshape(-1, 1, 4)

@@ -46,8 +46,29 @@ class GalleryCard(Versioned):
 
 
 @dataclass(frozen=True)
+class DoseCard(Versioned):
+    KIND = "a saved dose"
+
+    name: str
+    counts: dict[str, float]
+
+
+@dataclass(frozen=True)
 class EmbedderCard(Versioned):
     KIND = "an embedder"
 
     imgsz: int  # the side of a crop
     calibration: dict[str, float] | None = None  # the fields of a Calibration, once it is exported
+    architecture: dict[str, Any] | None = None  # and those of its Architecture
+
+
+@dataclass(frozen=True)
+class OpinionCard(Versioned):
+    KIND = "a detector's opinion of single pills"
+
+    imgsz: int
+    bar: float  # the logit at which a pill with no rival is confirmed
+    most_blur: float
+    log_size: list[float]  # these three are the fields of KnownSizes
+    size_component: list[int]
+    size_spread: float

@@ -18,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of the sets that the model card lists")
     parser.add_argument("--work", type=Path, required=True, help="where the run and embedder.onnx are written")
-    parser.add_argument("--weights", help="an earlier run's last.pt to go on from; by default ImageNet's")
+    parser.add_argument("--weights", help="a last.pt or embedder.onnx to go on from; by default ImageNet's")
     parser.add_argument("--backbone", default="mobilenetv4_conv_small.e2400_r224_in1k", help="a CNN of timm's")
     parser.add_argument("--img", type=int, default=160, help="a multiple of 32")
     parser.add_argument("--batch-size", type=int, default=96, help="rendered views, a multiple of 32")

@@ -15,7 +15,7 @@ from .stock import Stock
 from .views import VIEWS, Views, draw_views
 
 _NEIGHBOURS = 24
-_PHOTOGRAPHED_ODDS = 4  # of drawing a type that has consumer images
+_PHOTOGRAPHED_ODDS = 5  # of drawing a type that has consumer images
 
 
 class Batch(NamedTuple):

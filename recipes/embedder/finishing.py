@@ -8,11 +8,14 @@ import torch
 
 from pgp.datasets.epillid import EPillID, PillImage, both_sides
 from pgp.embedding.batches import read_images
+from pgp.embedding.export import to_onnx, with_card
 from pgp.embedding.network import load_embedder_checkpoint
+from pgp.files import write_bytes
 from pgp.identification.description import Description
-from pgp.identification.embedder import Embedder
+from pgp.identification.embedder import OUTPUTS, Embedder
 
-from . import calibration, export
+from . import calibration
+from .export import Describer
 from .stock import PHOTO_SIDE, Stock, pill_boxes
 from .training import crops
 from .views import VIEWS, draw_views
@@ -28,12 +31,12 @@ def finish(trained: Path, data: EPillID, fold: int, stock: Stock, path: Path) ->
     real = crops(pixels, pill_boxes(pixels), side).numpy()
     drawn, drugs = invented_crops(stock, side)
 
-    exported = export.to_onnx(checkpoint.model(), side)
-    export.save(exported, checkpoint.card, path)
+    exported = to_onnx(Describer(checkpoint.model()), side, OUTPUTS)
+    write_bytes(path, with_card(exported, checkpoint.card))
     embedder = Embedder(path)
     of_drawn, of_real, of_references = (embedder(list(pictures), _TURNS) for pictures in (drawn, real, references))
     weights = calibrate(of_drawn, of_real, of_references, drugs, photos)
-    export.save(exported, replace(checkpoint.card, calibration=weights), path)
+    write_bytes(path, with_card(exported, replace(checkpoint.card, calibration=weights, architecture=checkpoint.spec)))
 
 
 def invented_crops(stock: Stock, side: int) -> tuple[np.ndarray, np.ndarray]:

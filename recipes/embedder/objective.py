@@ -1,4 +1,4 @@
-"""What the shipped embedder learns: two vectors, two maps, and three things about the crop itself."""
+"""What the shipped embedder learns: two vectors, strokes to align, and three things about the crop itself."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,21 @@ from torch.nn import functional
 from pgp.devices import autocast
 from pgp.embedding.network import Architecture, EmbeddingNetwork
 from pgp.embedding.objective import EmbeddingObjective
+from pgp.identification.imprints import CHANNELS
 
+from .alignment import agreements, face_and_strokes, on_rings
 from .batches import Batch
 from .views import VIEWS, Views
 
 _WIDTHS = (320, 64, 1, 1, 1)
-_MARK_SCALE, _LOOK_SCALE = 20, 16
+_MARK_SCALE, _LOOK_SCALE, _STROKE_SCALE = 20, 16, 16
+_HINT = 0.3  # how much of the marks' opinion the strokes are given, so that they learn what the marks leave open
 _USUAL_BLUR = 0.01
 _NEVER = -1e4
 
 
 def architecture(backbone: str) -> Architecture:
-    return Architecture(backbone, channels=1024, hidden=0, width=sum(_WIDTHS), maps=2)
+    return Architecture(backbone, channels=1024, hidden=0, width=sum(_WIDTHS), maps=2 + CHANNELS)
 
 
 class Heads(NamedTuple):
@@ -48,24 +51,35 @@ class MarkAndLook(EmbeddingObjective):
         super().__init__(model, dtype)
         self.register_buffer("is_photographed", is_photographed.repeat_interleave(2))
 
+    def see(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The network's outputs, its maps, and their strokes on rings."""
+        with autocast(images.device, self.dtype):
+            outputs, maps = self.model.with_maps(images.contiguous(memory_format=torch.channels_last))
+        return outputs.float(), maps.float(), on_rings(*face_and_strokes(maps.float()))
+
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         views, count = batch.views, len(batch.views.images)
-        images = torch.cat([views.images, batch.pairs]).contiguous(memory_format=torch.channels_last)
-        with autocast(images.device, self.dtype):
-            # Only invented pills have known maps. Any others would be bent to suit the decoder's batch norm.
-            outputs, maps = self.model.with_maps(images, slice(count // 2, count))
-        heads, pairs = (Heads.of(part.float()) for part in (outputs[:count], outputs[count:]))
-        places = torch.arange(count, device=images.device)
+        outputs, maps, rings = self.see(torch.cat([views.images, batch.pairs]))
+        heads, pairs = (Heads.of(part) for part in (outputs[:count], outputs[count:]))
+        places = torch.arange(count, device=maps.device)
         counts = self._comparable(views.mark, views.is_consumers) & ~views.is_absent[:, None] & ~views.is_absent
         same_mark, same_face = _equal(views.mark), _equal(batch.faces)
         # Two sides of one drug may well be alike, so neither is held against the other.
         rivals = counts & (same_mark | ~_equal(places // VIEWS))
         pair_rivals = self._comparable(batch.faces, batch.is_consumers) & (same_face | ~_equal(batch.faces // 2))
+        marks, pair_marks = (_MARK_SCALE * part.mark @ part.mark.T for part in (heads, pairs))
+        looks = _LOOK_SCALE * heads.look @ heads.look.T
+        of_real, of_invented, pair_strokes = (
+            _STROKE_SCALE * agreements(part, part) for part in rings.tensor_split([count // 2, count])
+        )
+        strokes, is_aligned = torch.block_diag(of_real, of_invented), _equal(places < count // 2)
         return {
-            "mark": _softmax_loss(heads.mark, _MARK_SCALE, same_mark, rivals),
-            "pair": 1.5 * _softmax_loss(pairs.mark, _MARK_SCALE, same_face, pair_rivals),
-            "look": _softmax_loss(heads.look, _LOOK_SCALE, _equal(views.look), counts & ~_equal(places // 2)),
-            **_drawing_losses(heads, maps.float(), views),
+            "mark": _softmax_loss(marks, same_mark, rivals),
+            "pair": 1.5 * _softmax_loss(pair_marks, same_face, pair_rivals),
+            "strokes": _softmax_loss(strokes + _HINT * marks.detach(), same_mark, rivals & is_aligned),
+            "pair_strokes": 2 * _softmax_loss(pair_strokes + _HINT * pair_marks.detach(), same_face, pair_rivals),
+            "look": _softmax_loss(looks, _equal(views.look), counts & ~_equal(places // 2)),
+            **_drawing_losses(heads, maps[:count, :2], views),
         }
 
     def _comparable(self, faces: Tensor, is_consumers: Tensor) -> Tensor:
@@ -79,11 +93,11 @@ def _drawing_losses(heads: Heads, maps: Tensor, views: Views) -> dict[str, Tenso
     surprise = functional.binary_cross_entropy_with_logits
     is_drawn = ~views.is_absent & ~views.is_photo
     flaws = (heads.blur.log() - views.blur.log()).abs() + 2 * surprise(heads.hidden, views.hidden, reduction="none")
-    face, imprint = is_drawn[-len(maps) :] * surprise(maps, views.maps[-len(maps) :], reduction="none").mean((2, 3)).T
+    face, imprint = is_drawn * surprise(maps, views.maps, reduction="none").mean((2, 3)).T
     return {
         "flaws": 0.4 * (flaws * is_drawn).mean() + surprise(heads.absent, views.is_absent.float()),
-        "face": 6 * face.mean(),
-        "imprint": 50 * imprint.mean(),
+        "face": 8 * face.mean(),
+        "imprint": 15 * imprint[len(maps) // 2 :].mean(),  # only those of invented pills are known
     }
 
 
@@ -91,8 +105,8 @@ def _equal(ids: Tensor) -> Tensor:
     return ids[:, None] == ids
 
 
-def _softmax_loss(vectors: Tensor, scale: float, is_right: Tensor, counts: Tensor) -> Tensor:
+def _softmax_loss(logits: Tensor, is_right: Tensor, counts: Tensor) -> Tensor:
     """The mean surprise at each right pair, among the pairs of its row that count."""
     is_right = is_right & counts
-    surprises = -(scale * vectors @ vectors.T).masked_fill(~counts, _NEVER).log_softmax(1) * is_right
+    surprises = -logits.masked_fill(~counts, _NEVER).log_softmax(1) * is_right
     return (surprises.sum(1) / is_right.sum(1).clamp(1)).sum() / is_right.any(1).sum().clamp(1)

@@ -13,9 +13,7 @@ from pgp.devices import half_precision
 from pgp.embedding.batches import read_images
 from pgp.embedding.network import EmbedderCheckpoint, load_embedder_checkpoint
 from pgp.embedding.options import TrainEmbedderOptions
-from pgp.embedding.scoring import embed_all
 from pgp.embedding.training import METRICS, adamw, starting_network, validation_row
-from pgp.evaluation.retrieval import by_protocol
 from pgp.identification.crops import square
 from pgp.models.card import EmbedderCard
 from pgp.models.torch_runner import place
@@ -23,10 +21,12 @@ from pgp.training.launch import Launch
 from pgp.training.loop import Row, Trainer
 
 from .batches import LookAlikeBatches
-from .objective import Heads, MarkAndLook, architecture
+from .objective import MarkAndLook, architecture
 from .stock import PHOTO_SIDE, Stock, pill_boxes
+from .validation import Seen, rank
 
-_COLUMNS = ["epoch", *(f"train/{name}_loss" for name in "mark pair look flaws face imprint".split()), *METRICS, "x/lr0"]
+_LOSSES = "mark pair strokes pair_strokes look flaws face imprint".split()
+_COLUMNS = ["epoch", *(f"train/{name}_loss" for name in _LOSSES), *METRICS, "x/lr0"]
 _CPU_USES = 4
 
 
@@ -42,15 +42,14 @@ def train(options: TrainEmbedderOptions, steps: int, data: EPillID, stock: Stock
     reference_crops = crops(stock.photos[: len(data.references)], stock.boxes, side)
 
     @lru_cache(maxsize=1)
-    def marks_after(updates: int) -> Tensor:  # a validation and the next epoch need the same
-        return Heads.of(embed_all(trainer.average.model, reference_crops)).mark
+    def references_after(updates: int) -> Seen:  # a validation and the next epoch need the same
+        return Seen.by(trainer.average.model, reference_crops, shifts=slice(1))
 
     def reference_marks() -> Tensor:
-        return marks_after(trainer.average.updates)
+        return references_after(trainer.average.updates).marks
 
     def validate(averaged: MarkAndLook) -> Row:
-        sides = Heads.of(embed_all(averaged, query_crops)).mark @ reference_marks().T
-        return validation_row(by_protocol(data, queries, sides.view(len(sides), -1, 2).amax(2).cpu().numpy()))
+        return validation_row(rank(queries, Seen.by(averaged, query_crops), references_after(trainer.average.updates)))
 
     with team.joined(device):
         on_device, uses = Stock(*(tensor.to(device) for tensor in stock)), _CPU_USES if device.type == "cpu" else 1

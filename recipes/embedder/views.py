@@ -25,7 +25,7 @@ class Views(NamedTuple):
     """The first half shows ePillID's types, and there `mark` is the reference's number."""
 
     images: Tensor
-    maps: Tensor  # at half the size: where the upper face is, and where its imprint is
+    maps: Tensor  # at a quarter of the size: where the upper face is, and where its imprint is
     look: Tensor
     mark: Tensor
     is_photo: Tensor  # a real one, of which only the drug is known
@@ -75,7 +75,7 @@ def _render(stock: Stock, sides: Sides, side: int) -> tuple[Tensor, ...]:
 
     face = hits.cover * torch.where(body.dome == 0, 1, hits.on_face)  # a capsule is all face
     imprint = hits.cover * hits.on_face * sample(sides.imprint, *(hits.points[:, :2] / REACH).split(1, 1))
-    maps = functional.avg_pool2d(torch.cat([face, imprint], 1), 2)
+    maps = functional.avg_pool2d(torch.cat([face, imprint], 1), 4)
     return develop(light), maps, is_beyond, (is_gone | is_far).flatten(), (hidden + cut).clamp(max=1)
 
 
