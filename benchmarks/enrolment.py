@@ -3,12 +3,14 @@
 import argparse
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from pgp import Detector, Gallery
-from pgp.datasets.config import load_data_config
+from pgp.datasets.config import DataConfig, load_data_config
 from pgp.datasets.holdout import original_name
 from pgp.datasets.records import LabelledPhoto
 from pgp.datasets.splits import read_split
@@ -32,16 +34,29 @@ def first_crops(photos: list[LabelledPhoto]) -> dict[int, dict[str, np.ndarray]]
     return crops
 
 
-def report(name: str, split: str, gallery: Gallery) -> None:
-    data = load_data_config(name)
-    names, crops = [*data.names, UNKNOWN], first_crops(read_split(data, "train").photos)
+def enrol_set(gallery: Gallery, data: DataConfig, split: str) -> list[LabelledPhoto]:
+    """Returns the split's photos that nothing was enrolled from."""
+    names, crops = data.names, first_crops(read_split(data, "train").photos)
     for drug, pictures in crops.items():
         for reason in gallery.enrol(names[drug], pictures.values(), force=True).failed:
             print(f"  {names[drug]}: {reason}")
     enrolled = {source for pictures in crops.values() for source in pictures}
-    photos = [
+    return [
         photo for photo in read_split(data, split).photos if split == "val" or original_name(photo.path) not in enrolled
     ]
+
+
+@contextmanager
+def without(gallery: Gallery, name: str) -> Iterator[None]:
+    [shelf] = gallery.remove(name).iterdir()
+    yield
+    shelf.rename(gallery.folder / shelf.name)
+    gallery.reload()
+
+
+def report(name: str, split: str, gallery: Gallery) -> None:
+    data = load_data_config(name)
+    names, photos = [*data.names, UNKNOWN], enrol_set(gallery, data, split)
     detector = Detector(gallery=gallery)
 
     def judged(chosen: list[LabelledPhoto]) -> Naming:
@@ -59,12 +74,10 @@ def report(name: str, split: str, gallery: Gallery) -> None:
     )
 
     said = np.zeros(len(names) + 1, int)
-    for drug in crops:
+    for drug in range(unknown):
         if names[drug] in gallery.names and (showing := [photo for photo in photos if drug in photo.classes]):
-            [shelf] = gallery.remove(names[drug]).iterdir()
-            said += judged(showing).confusion[:, drug]
-            shelf.rename(gallery.folder / shelf.name)
-            gallery.reload()
+            with without(gallery, names[drug]):
+                said += judged(showing).confusion[:, drug]
     found = said[:-1].sum()
     print(f"  Without their own drug, {said[unknown]} of the {found} found ({said[unknown] / found:.1%}) are unknown")
 

@@ -15,7 +15,7 @@ from pgp.datasets.photo_set import PhotoSet
 from pgp.datasets.splits import read_split
 from pgp.devices import half_precision
 from pgp.evaluation.assessment import assess
-from pgp.evaluation.command import read_scored_photos
+from pgp.evaluation.command import scored_photos
 from pgp.head.fusion import Fusion
 from pgp.head.loss import Samples, choose_samples, sample_losses
 from pgp.head.padding import Padding
@@ -56,7 +56,7 @@ class FrozenDetector:
 
         self.scored = []
         thresholds = Thresholds.of(SELECTION.conf_thres, SELECTION.iou_thres, SELECTION.max_det)
-        photos = read_scored_photos(config, "val", size, "auto")
+        photos = scored_photos(read_split(config, "val"), "val", size, "auto")
         for batch, [example], [letterbox] in validation_batches(photos, 1, model.stride):
             outputs = run_network(model, batch.images, None)
             nodes = self.head.look(outputs, *self.head.candidates(outputs, thresholds))

@@ -8,9 +8,9 @@ from .errors import UserError
 if TYPE_CHECKING:
     from .identification.gallery import Gallery
     from .inference.detector import Detector
-    from .inference.results import Candidate, Pill, Result
+    from .inference.results import Candidate, Check, Pill, Result
 
-__all__ = ["Candidate", "Detector", "Gallery", "Pill", "Result", "UserError"]
+__all__ = ["Candidate", "Check", "Detector", "Gallery", "Pill", "Result", "UserError"]
 __version__ = "0.1.0"
 
 

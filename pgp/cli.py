@@ -20,23 +20,15 @@ from .machine import yield_idle_threads
 from .models.options import ExportOptions
 from .priors.options import GraphsOptions
 from .training.options import TrainOptions
+from .web.options import ServeOptions
 
 log = logging.getLogger("pgp")
 
-FAILED, INTERRUPTED = 1, 130
-_TRAINING_EXTRA = {
-    "torch",
-    "torchvision",
-    "timm",
-    "pytorch_metric_learning",
-    "onnx",
-    "networkx",
-    "scipy",
-    "matplotlib",
-    "faster_coco_eval",
-    "psutil",
-    "yaml",
-    "tqdm",
+FAILED, MISMATCH, UNSURE, INTERRUPTED = 1, 3, 4, 130
+_EXTRAS = {
+    "web": "fastapi starlette pydantic uvicorn segno ifaddr".split(),
+    "train": """torch torchvision timm pytorch_metric_learning onnx networkx matplotlib faster_coco_eval psutil
+        tqdm""".split(),
 }
 
 
@@ -52,6 +44,7 @@ COMMANDS = {
     "detect": Command(DetectOptions, "pgp.inference.command"),
     "enrol": Command(EnrolOptions, "pgp.identification.enrol"),
     "identify": Command(IdentifyOptions, "pgp.identification.identify"),
+    "serve": Command(ServeOptions, "pgp.web.command"),
     "export": Command(ExportOptions, "pgp.models.export"),
     "compose": Command(ComposeOptions, "pgp.composing.command"),
     "explain": Command(ExplainOptions, "pgp.explaining.command"),
@@ -71,10 +64,11 @@ def run(verb: str, **flags: Any) -> Any:
     try:
         return import_module(COMMANDS[verb].module).run(options)
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_EXTRA:
+        if not (extra := next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)):
             raise
         raise UserError(
-            f'This needs {error.name}, which is part of the training extra. In pgpnet\'s folder: pip install ".[train]"'
+            f"This needs {error.name}, which is in the extra `{extra}`. Install pgpnet again as you did, with "
+            f'[{extra}] added. In its folder, that is: pip install ".[{extra}]"'
         ) from None
 
 
@@ -99,7 +93,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         log.error("Interrupted." + (" Continue with --resume." if verb.startswith("train") else ""))
         return INTERRUPTED
-    return FAILED if getattr(outcome, "failed", 0) else 0
+    if getattr(outcome, "failed", 0):
+        return FAILED
+    verdicts = getattr(outcome, "verdicts", ())
+    return MISMATCH if "mismatch" in verdicts else UNSURE if "unsure" in verdicts else 0
 
 
 class _Console(logging.Handler):

@@ -5,7 +5,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from .errors import UserError
-from .files import atomic
+from .files import write_bytes
 
 MOST_PIXELS = 250_000_000
 MOST_BYTES = 2**30
@@ -36,6 +36,17 @@ class Photo:
     height: int
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A photo's file, in memory."""
+
+    name: str
+    contents: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def is_photo(path: Path) -> bool:
     """By its name. Hidden files are not, such as the `._` twins that macOS leaves."""
     return path.suffix.lower() in PHOTO_SUFFIXES and not path.name.startswith(".")
@@ -47,7 +58,7 @@ def photo_size(path: Path) -> tuple[int, int]:
         return _upright_size(image, _orientation(image))
 
 
-def read_photo(path: Path, long_side: int | None = None) -> Photo:
+def read_photo(path: Path | Upload, long_side: int | None = None) -> Photo:
     """Decode a photo, halving it as often as leaves at least `long_side` pixels: JPEG does that almost for free."""
     with _opened(path) as image:
         orientation = _orientation(image)
@@ -76,28 +87,32 @@ def write_photo(path: Path, pixels: np.ndarray, quality: int = 90) -> None:
     """From bare pixels, so that no metadata, such as where a photo was taken, can come along."""
     if path.suffix.lower() not in WRITABLE_SUFFIXES:
         raise UserError(f"{path}: pictures are saved as {', '.join(sorted(WRITABLE_SUFFIXES))}.")
+    write_bytes(path, encoded(pixels, path.suffix.lower(), quality))
+
+
+def encoded(pixels: np.ndarray, suffix: str = ".jpg", quality: int = 90) -> bytes:
     chroma = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444 if quality > 90 else cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420
     jpeg = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, chroma]
-    settings = {".jpg": jpeg, ".jpeg": jpeg, ".webp": [cv2.IMWRITE_WEBP_QUALITY, quality]}.get(path.suffix.lower(), [])
-    with atomic(path) as temporary:
-        temporary.write_bytes(cv2.imencode(path.suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), settings)[1].data)
+    settings = {".jpg": jpeg, ".jpeg": jpeg, ".webp": [cv2.IMWRITE_WEBP_QUALITY, quality]}.get(suffix, [])
+    return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), settings)[1].tobytes()
 
 
 @contextmanager
-def _opened(path: Path, header_only: bool = False) -> Iterator[Image.Image]:
+def _opened(path: Path | Upload, header_only: bool = False) -> Iterator[Image.Image]:
     """Open by content, and turn whatever goes wrong while decoding into a UserError."""
-    if path.suffix.lower() in _RAW_SUFFIXES:
+    if Path(path.name).suffix.lower() in _RAW_SUFFIXES:
         raise UserError(f"{path} is a raw camera file. Export it as JPEG.")
     too_large = f"{path} is over the limit of {MOST_PIXELS // 10**6} megapixels or 1 GiB. Save a smaller copy."
     try:
-        with path.open("rb") as file:
-            formats = _formats_for(file.peek(12)[:12])
+        with io.BytesIO(path.contents) if isinstance(path, Upload) else path.open("rb") as file:
+            formats, length = _formats_for(file.read(12)), file.seek(0, io.SEEK_END)
             image = Image.open(file, formats=formats)
-            if image.width * image.height > MOST_PIXELS or path.stat().st_size > MOST_BYTES:
+            if image.width * image.height > MOST_PIXELS or length > MOST_BYTES:
                 raise UserError(too_large)
             if not header_only and image.format == "JPEG":
                 # libjpeg reads ahead, so a whole picture that lacks only its end marker needs some slack.
-                image = Image.open(io.BytesIO(path.read_bytes() + bytes(16)), formats=formats)
+                file.seek(0)
+                image = Image.open(io.BytesIO(file.read() + bytes(16)), formats=formats)
             yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise UserError(too_large) from None

@@ -16,6 +16,8 @@ from pgp.datasets.config import load_data_config
 from pgp.datasets.demo import draw_demo_set
 from pgp.photos import write_photo
 
+pytest_plugins = ["tests.drawn_pills"]
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("PGP_SHARED", ROOT.parent / "shared")).resolve()
 
@@ -100,7 +102,8 @@ def quick(tiny_set):
     """Flags for a training run of a second or two."""
     rows = "0 0.3 0.3 0.2 0.25\n1 0.7 0.6 0.3 0.3\n2 0.2 0.8 0.2 0.2\n"
     data = tiny_set({f"photo{index}": rows for index in range(7)} | {"empty": ""}, names=("a", "b", "c"))
-    return {"data": data, "cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64, "batch_size": 4, "noplots": True}
+    model = {"cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64}
+    return {"data": data, **model, "batch_size": 4, "noplots": True, "opinion_steps": 0}
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+"""Fixtures: photos of drawn pills, and a gallery of them."""
+
 import shutil
 from pathlib import Path
 
@@ -20,7 +22,7 @@ DRUGS = {
 }
 
 
-def photograph(names, seed=0, size=(900, 700), length=170):
+def photograph(names, seed=0, size=(900, 700), length=170, scales=(1, 1, 1, 1)):
     """Drawn pills in a row, the first of them in the middle. Returns the pixels and the boxes."""
     rng, (width, height) = np.random.default_rng(seed), size
     canvas = np.full((height, width, 3), rng.uniform(0.55, 0.8), np.float32)
@@ -31,7 +33,7 @@ def photograph(names, seed=0, size=(900, 700), length=170):
         face[:, 96:] = right
         stamp(marks, imprint, 0.3 * rows)
         cutout = Cutout(to_bytes(engraved(face, marks, 0.3)), (stadium if rows < 80 else oval)(192, rows))
-        posed = pose(Solid.of(cutout, length, np.random.default_rng(rows)), view, rng.uniform(0, 6.3))
+        posed = pose(Solid.of(cutout, length * scales[place], np.random.default_rng(rows)), view, rng.uniform(0, 6.3))
         things.append((posed, np.array([width / 2 + 1.3 * length * (0, 1, -1, 2)[place], height / 2])))
     if things:
         cast_shadows(canvas, things, view, rng)

@@ -1,14 +1,13 @@
 """The ePillID benchmark, as it is downloaded."""
 
-import csv
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from pgp.errors import UserError
-from pgp.files import read_text
+from pgp.tables import read_table
 
 HOLDOUT = 4  # the fold that is never trained or validated on
 _LABELS = "all_labels.csv"
@@ -54,7 +53,7 @@ def read_epillid(folder: str | Path) -> EPillID:
     labels = next((path for pattern in (_LABELS, f"*/{_LABELS}") for path in folder.glob(pattern)), None)
     if labels is None:
         raise UserError(f"{folder} holds no {_LABELS}. Give the folder that ePillID_data.zip was unpacked into.")
-    root, rows = labels.parent, list(_rows(labels))
+    root, rows = labels.parent, _rows(labels)
     types = sorted({row["label"] for row in rows})
     ids = {label: index for index, label in enumerate(types)}
     images = {
@@ -88,11 +87,11 @@ def _fold(root: Path, number: int, images: dict[str, PillImage]) -> list[PillIma
     return [images[name] for name in listed]
 
 
-def _rows(table: Path, columns: Collection[str] = _COLUMNS) -> Iterator[dict[str, str]]:
-    reader = csv.DictReader(read_text(table).splitlines(), restval="")
-    if missing := [column for column in columns if column not in (reader.fieldnames or ())]:
-        raise UserError(f"{table} has no comma-separated column `{missing[0]}`. Use the file as it was downloaded.")
-    return ({column: row[column].strip() for column in columns} for row in reader if row["image_path"].strip())
+def _rows(table: Path, columns: Collection[str] = _COLUMNS) -> list[dict[str, str]]:
+    rows = [row.cells for row in read_table(table, columns)]
+    if rows and (missing := [column for column in columns if column not in rows[0]]):
+        raise UserError(f"{table} has no column `{missing[0]}`. Use the file as it was downloaded.")
+    return rows
 
 
 def _is_true(cell: str) -> bool:

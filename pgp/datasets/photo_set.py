@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -56,10 +58,15 @@ class PhotoSet:
                     self.left_out.append(example)
         finally:
             pool.shutdown(cancel_futures=True)
-        self._report(clipped)
+        self._report(clipped, split.has_labels)
 
     def __len__(self) -> int:
         return len(self.examples)
+
+    def only(self, is_wanted: Callable[[LabelledPhoto], bool]) -> "PhotoSet":
+        part = copy(self)
+        part.examples = [example for example in self.examples if is_wanted(example.photo)]
+        return part
 
     def pixels(self, index: int) -> np.ndarray:
         """The photo with its long side at the network's size."""
@@ -123,13 +130,13 @@ class PhotoSet:
                 np.save(temporary, self._decode(path)[0])
         return file
 
-    def _report(self, clipped: int) -> None:
+    def _report(self, clipped: int, has_labels: bool) -> None:
         problems = "".join(f"\n  {reason}" for reason in self.left_out[:_SHOWN_PROBLEMS])
         pills = sum(len(example.photo.boxes) for example in self.examples)
-        if not pills:
+        if not (pills if has_labels else self.examples):
             raise UserError(f"The {self.name} split has no usable photo with a labelled pill.{problems}")
-        notes = [f"{len(self):,} photos", f"{pills:,} pills"]
-        if empty := sum(not len(example.photo.boxes) for example in self.examples):
+        notes = [f"{len(self):,} photos", f"{pills:,} pills" if has_labels else "no labels"]
+        if has_labels and (empty := sum(not len(example.photo.boxes) for example in self.examples)):
             notes.append(f"{empty:,} photos without a pill")
         if clipped:
             notes.append(f"{clipped:,} boxes clipped to the frame")

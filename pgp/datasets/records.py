@@ -33,6 +33,7 @@ class Split:
     photos: list[LabelledPhoto] = field(default_factory=list)
     prescriptions: list[Prescription] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # why, for each photo that cannot be used
+    has_labels: bool = True  # the test split of VAIPE's challenge has none
 
 
 def name_key(name: str) -> str:

@@ -1,6 +1,5 @@
 """VAIPE's two releases, read as downloaded. Labels are read without opening a photo."""
 
-import csv
 import logging
 import re
 from collections import defaultdict
@@ -11,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from pgp.errors import UserError, did_you_mean
-from pgp.files import read_json, read_text
+from pgp.files import read_json
 from pgp.photos import is_photo
+from pgp.tables import read_table
 
 from .config import DataConfig
 from .holdout import related_photos
@@ -39,13 +39,12 @@ def read_split(config: DataConfig, name: str) -> Split:
 
     holding_out = name != "test" and not _is_labelled(folder("val"))
     source = folder("train" if holding_out else name)
-    if not _is_labelled(source):
+    if not _is_labelled(source) and not (name == "test" and _json_files(source / "prescription/label")):
         raise UserError(f"{source} has no labels: neither pill/label/*.json nor groundtruth.csv.")
     split = _read_challenge_photos(source, config)
     if holding_out:
         split = _hold_out(split, config, name)
-    if name == "train":
-        split.prescriptions = _read_challenge_prescriptions(source, config, split if holding_out else None)
+    split.prescriptions = _read_challenge_prescriptions(source, config, split if holding_out else None)
     return split
 
 
@@ -104,6 +103,9 @@ def _read_challenge_photos(folder: Path, config: DataConfig) -> Split:
         classes = _class_ids(labels, config, file)
         return LabelledPhoto(find_photo(name), boxes, classes, prescription=prescription_of.get(_stem(name)))
 
+    if not _is_labelled(folder):
+        photos = sorted(filter(is_photo, (folder / "pill/image").glob("*")))
+        return Split([labelled(path.name, _corners([]), [], path) for path in photos], has_labels=False)
     table = _truth_table(folder)
     if table is None or _json_files(folder / "pill/label"):
         return _read_label_files(
@@ -116,22 +118,16 @@ def _read_challenge_photos(folder: Path, config: DataConfig) -> Split:
 
 def _read_truth_table(path: Path) -> dict[str, np.ndarray]:
     """Each photo's rows of class and corners. The table's photo sizes are from before rotation, so they go unused."""
-    lines = read_text(path).splitlines()
-    header = next((index for index, line in enumerate(lines) if "image_name" in line.lower()), 0)
-    delimiter = max(",;\t", key="".join(lines[header : header + 1]).count)
-    reader = csv.DictReader(lines[header:], delimiter=delimiter, skipinitialspace=True)
-    reader.fieldnames = [column.strip().lower() for column in reader.fieldnames or []]
     truth = defaultdict(list)
-    for row in reader:
-        if any(row.values()):
-            try:
-                name, *numbers = (row[column].strip() for column in _TRUTH_COLUMNS)
-                truth[name].append([_pixels(number) for number in numbers])
-            except (KeyError, ValueError, AttributeError):
-                raise UserError(
-                    f"{path}, line {header + reader.line_num}: expected the columns {', '.join(_TRUTH_COLUMNS)}, "
-                    "with plain numbers and no thousands separators."
-                ) from None
+    for place, cells in read_table(path, _TRUTH_COLUMNS):
+        try:
+            name, *numbers = (cells[column] for column in _TRUTH_COLUMNS)
+            truth[name].append([_pixels(number) for number in numbers])
+        except (KeyError, ValueError):
+            raise UserError(
+                f"{place}: expected the columns {', '.join(_TRUTH_COLUMNS)}, with plain numbers and no thousands "
+                "separators."
+            ) from None
     return {name: np.array(rows) for name, rows in truth.items()}
 
 
@@ -160,7 +156,7 @@ def _read_challenge_prescriptions(folder: Path, config: DataConfig, only_of: Spl
             try:
                 prescriptions.append(read_scanned_prescription(path, len(config.names)))
             except UserError as error:
-                log.warning(f"{error} The graphs are built without it.")
+                log.warning(f"{error} It is passed over.")
     return prescriptions
 
 

@@ -20,7 +20,9 @@ _HEADER = ("Class", "Images", "Instances", "P", "R", "mAP50", "mAP50-95")
 _MOST_UNASKED_ROWS = 49
 
 
-def report(assessment: Assessment, names: list[str], folder: Path, verbose: bool) -> dict[str, float]:
+def report(
+    assessment: Assessment, of_challenge: dict[str, float], names: list[str], folder: Path, verbose: bool
+) -> dict[str, float]:
     """Returns the headline figures, which metrics.json holds too."""
     scores = assessment.scores
     labelled = [("all", scores.overall), *((names[index], row) for index, row in scores.classes.items())]
@@ -34,13 +36,18 @@ def report(assessment: Assessment, names: list[str], folder: Path, verbose: bool
     for name, *cells in [_HEADER, *shown]:
         log.info(f"{name:>{width}}" + "".join(f"{c:11.3f}" if isinstance(c, float) else f"{c:>11}" for c in cells))
 
-    figures = assessment.figures()
+    figures = assessment.figures() | of_challenge
     coco = ((name, figures[name]) for name in ("mAP", "AP50", "AP75", "APs", "APm", "APl"))
     log.info("COCO: " + "  ".join(f"{name} {'-' if math.isnan(ap) else f'{ap:.3f}'}" for name, ap in coco))
     if assessment.by_appearance.ap != scores.overall.ap:
         log.info(f"By appearance alone: mAP {assessment.by_appearance.ap:.3f}")
     if occlusion := assessment.occlusion:
         log.info(f"In the {occlusion.images} photos with overlapping pills: mAP {occlusion.ap:.3f}")
+    if of_challenge:
+        log.info(
+            f"With the photos that hold off-prescription pills: wmAP {figures['wmAP']:.3f}, "
+            f"AP of class 107 {figures['AP_off_prescription']:.3f}"
+        )
     _describe(figures, assessment.naming, names)
     stored = {name: None if math.isnan(value) else value for name, value in figures.items()}
     write_text(folder / "metrics.json", json.dumps(stored, indent=2) + "\n")

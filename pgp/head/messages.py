@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from pgp.priors.sizes import GUESSES, MOST_SENDERS, size_fit, squared_diagonals
+
 from .config import MESSAGES
 from .priors import Priors
 
 _KINDS = (*MESSAGES, "own drug")  # the last is a bonus for being a copy of the sender
-_GUESSES = 4  # the sum over b takes only the sender's likeliest drugs
-_MOST_SENDERS = 32  # the first ones, which are the surest; it keeps a tray of pills linear in cost
 _PRIOR_PRESCRIPTIONS = 2  # a drug's record is padded with this many in which drugs meet by chance
 _EVEN_SHARE = 0.1  # of eq. 1's lift, so that no pair is impossible
 _SIZE_NOISE = 0.12  # spread of the seen log size ratios
@@ -38,9 +38,9 @@ class Messages(nn.Module):
         self, probabilities: Tensor, boxes: Tensor, edges: Tensor, priors: Priors, kinds: Sequence[str]
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """For each of E edges: its photo, receiver and sender, and its message of these kinds (E, N)."""
-        edges = edges & (edges.long().cumsum(2) <= _MOST_SENDERS)
+        edges = edges & (edges.long().cumsum(2) <= MOST_SENDERS)
         photo, receiver, sender = edges.nonzero().unbind(1)
-        belief, guesses = probabilities.topk(min(_GUESSES, len(priors.log_size)), -1)
+        belief, guesses = probabilities.topk(min(GUESSES, len(priors.log_size)), -1)
         belief, guesses = (belief / belief.sum(-1, keepdim=True))[photo, sender], guesses[photo, sender]
 
         by_diagnosis, by_prescription, by_size, own_drug = self.trust * self.trust.new_tensor(
@@ -50,12 +50,12 @@ class Messages(nn.Module):
         log_lift = by_diagnosis * _diagnosis_lift(priors).log() + by_prescription * _prescription_lift(priors).log()
         log_lift = log_lift + own_drug * same
 
-        log_size = (boxes[..., 2:] - boxes[..., :2]).square().sum(-1).clamp(min=1).log() / 2
+        log_size = squared_diagonals(boxes).log() / 2
         seen = (log_size[photo, receiver] - log_size[photo, sender])[:, None, None]
-        misfit = (seen + priors.log_size_ratios()[guesses]) / _SIZE_NOISE  # rows are b, so the sign is turned
+        misfit = seen + priors.log_size_ratios()[guesses]  # rows are b, so the sign is turned
         measured = (log_size[photo, receiver] > 0) & (log_size[photo, sender] > 0)
         comparable = priors.comparable()[guesses] & measured[:, None, None]
-        log_fit = -torch.where(comparable, misfit.square(), 1.0).log1p()  # Cauchy's heavy tail
+        log_fit = size_fit(torch.where(comparable, misfit, _SIZE_NOISE), _SIZE_NOISE).log()
 
         terms = (belief.clamp(min=1e-9).log()[..., None] + log_lift.T[guesses] + by_size * log_fit).logsumexp(1)
         # Three copies of one drug are one piece of evidence.

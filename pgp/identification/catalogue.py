@@ -1,22 +1,25 @@
 """A gallery in memory, as it stood when it was read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+
+from pgp.priors.sizes import KnownSizes
 
 from .cache import describe_photos
 from .description import Description
 from .evidence import Calibration
 from .observer import Observer
-from .shelves import Drug
+from .shelves import Drug, read_measurements
 
 SHORTLIST = 20  # photos
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    names: list[str]
+    drugs: list[Drug]
     photos: list[Path]  # drug by drug
     starts: np.ndarray  # the place of each drug's first photo
     described: Description  # of each photo
@@ -28,7 +31,15 @@ class Catalogue:
         owners = {photo: index for index, drug in enumerate(drugs) for photo in drug.photos}
         photos, described = describe_photos(observer, list(owners))
         kept, starts = np.unique(np.array([owners[photo] for photo in photos], int), return_index=True)
-        return cls([drugs[index].name for index in kept], photos, starts, described, observer.embedder.calibration)
+        return cls([drugs[index] for index in kept], photos, starts, described, observer.embedder.calibration)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [drug.name for drug in self.drugs]
+
+    @cached_property
+    def sizes(self) -> KnownSizes:
+        return KnownSizes.of(read_measurements(self.drugs), len(self.drugs))
 
     def photos_of(self, drug: int) -> slice:
         return slice(self.starts[drug], self.starts[drug + 1] if drug + 1 < len(self.starts) else len(self.photos))

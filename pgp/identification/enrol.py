@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pgp.datasets.epillid import read_epillid
 from pgp.errors import UserError
+from pgp.files import new_run_folder
 from pgp.photos import is_photo
 
 from . import shelves
@@ -20,6 +21,8 @@ def run(options: EnrolOptions) -> Enrolment | None:
     gallery = Gallery(options.gallery)
     if options.list:
         _list(gallery)
+    elif options.together:
+        _learn_sizes(gallery, options.together, options)
     elif options.epillid is not None:
         add_epillid(gallery, options.epillid)
         log.info(f"{gallery.folder} holds {len(gallery.names):,} drugs")
@@ -45,7 +48,7 @@ def _add(gallery: Gallery, name: str, photos: list[str], force: bool) -> Enrolme
     if is_photo(Path(name)):
         raise UserError(f"{name} would be the drug's name. The drug's name comes before its photos.")
     # Or "Metformin 500" and "Metformin 850", typed without quotes, would both be enrolled as Metformin.
-    if not is_photo(first := Path(photos[0]).expanduser()) and not first.exists() and not glob.has_magic(photos[0]):
+    if not is_photo(first := Path(photos[0]).expanduser()) and not first.is_dir() and not glob.has_magic(photos[0]):
         raise UserError(f'{first} is no photo. A name with spaces needs quotes: "{name} {photos[0]}"')
     outcome = gallery.enrol(name, photos, force)
     for reason in outcome.failed:
@@ -55,6 +58,23 @@ def _add(gallery: Gallery, name: str, photos: list[str], force: bool) -> Enrolme
     if outcome.stored:
         log.info(f"{outcome.name}: stored {_photos(len(outcome.stored))} in {outcome.stored[0].parent}")
     return outcome
+
+
+def _learn_sizes(gallery: Gallery, photo: str, options: EnrolOptions) -> None:
+    gallery.refuse_results(options.project)
+    lineup = gallery.line_up(photo, options.names)
+    drawing = lineup.save(new_run_folder(options.project, "exp", exist_ok=False) / "together.jpg")
+    log.info(f"{lineup}\nThe pills are numbered in {drawing}")
+    if not (options.yes or options.names or _agrees("Is every name right? [y/n] ")):
+        raise UserError("No sizes were stored. Run it again with --yes, or with --names and each pill's drug in turn.")
+    log.info(f"Stored how the sizes of {len(gallery.learn_sizes(lineup))} drugs compare")
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return input(question).strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 def _list(gallery: Gallery) -> None:

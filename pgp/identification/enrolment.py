@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pgp.errors import UserError
+from pgp.inference.plausibility import touches_frame
 from pgp.inference.sources import Picture
-from yolov5.boxes import grown, iou, sizes
+from yolov5.boxes import iou, sizes
 
 from .cache import TURNS
 from .crops import LEAST_SPAN
@@ -54,12 +55,16 @@ def examine(observer: Observer, picture: Picture, force: bool) -> Offered:
 
 
 def agreeing(observer: Observer, offered: list[Offered], enrolled: Description | None) -> np.ndarray:
-    """Whether each is like one of the drug's enrolled photos or, if it has none, like another of these."""
+    """Whether each is like an enrolled photo or, for a new drug, is one of the largest group of alike photos."""
+    from scipy.sparse.csgraph import connected_components  # naming pills should not wait for this import
+
     new = Description.joined([photo.described for photo in offered])
-    evidence = observer.embedder.calibration.evidence(new, enrolled or new)
-    if enrolled is None and len(offered) > 1:
-        np.fill_diagonal(evidence, -np.inf)
-    return evidence.max(1) >= DIFFERENT
+    is_alike = observer.embedder.calibration.evidence(new, enrolled or new) >= DIFFERENT
+    if enrolled:
+        return is_alike.sum(1) > 0
+    _, groups = connected_components(is_alike, directed=False)
+    members = np.bincount(groups)
+    return (members[groups] == members.max()) & ((members == members.max()).sum() == 1)
 
 
 def flaws(photo: Offered) -> list[str]:
@@ -75,10 +80,7 @@ def _other_pills(observer: Observer, sighting: Sighting) -> np.ndarray:
     """Those that the user might have meant: not the scraps round a pill that fills the picture."""
     box, frame = sighting.box[None], np.array([sighting.photo.width, sighting.photo.height])
     boxes, confidences = observer.every_pill(sighting.picture, sighting.photo)
-    inner = grown(boxes, 0.01 * frame)
-    counts = (
-        (confidences > _SURE) & (iou(boxes, box)[:, 0] < 0.5) & ((inner[:, :2] > 0) & (inner[:, 2:] < frame)).all(1)
-    )
+    counts = (confidences > _SURE) & (iou(boxes, box)[:, 0] < 0.5) & ~touches_frame(boxes, *frame)
     if (length := sizes(box).max()) > LEAST_SPAN * frame.max():
         counts &= sizes(boxes).max(1) > 0.7 * length
     return boxes[counts][:_MOST_OTHERS]

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from pgp.datasets.records import name_key
 from pgp.errors import UserError, did_you_mean
-from pgp.inference.sources import Picture, Source, is_moving, list_items, pictures
+from pgp.inference.sources import Picture, Source, one_picture, stills
 from pgp.parallel import in_parallel
 from pgp.photos import Photo
 
@@ -19,6 +19,7 @@ from .catalogue import Catalogue
 from .embedder import EMBEDDER
 from .enrolment import Enrolment, Offered
 from .evidence import probabilities
+from .lineup import Lineup, line_up
 from .observer import Observer, Sighting
 from .ranking import Ranking
 
@@ -39,8 +40,10 @@ class Gallery:
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, embedder: str | os.PathLike[str] = EMBEDDER) -> None:
+        if not os.fspath(folder).strip():
+            raise UserError("The gallery's name is empty. Give a folder, such as my-pills.")
         self.folder = Path(folder).expanduser()
-        self._observer = Observer(Path(embedder).expanduser())
+        self.observer = Observer(Path(embedder).expanduser())
         self._catalogue: Catalogue | None = None
 
     @property
@@ -53,7 +56,7 @@ class Gallery:
 
     def reload(self) -> Catalogue:
         """Take in what has been changed by hand, or by another program."""
-        self._catalogue = catalogue = Catalogue.of(list(shelves.read_drugs(self.folder).values()), self._observer)
+        self._catalogue = catalogue = Catalogue.of(list(shelves.read_drugs(self.folder).values()), self.observer)
         return catalogue
 
     def enrol(self, name: str, photos: Source | Iterable[Source], force: bool = False) -> Enrolment:
@@ -61,9 +64,9 @@ class Gallery:
         name, offered = shelves.checked_name(name), []
         drug = shelves.read_drugs(self.folder).get(name_key(name))
         outcome = Enrolment(drug.name if drug else name)
-        for picture in _stills(photos):
+        for picture in stills(photos):
             try:
-                offered.append(enrolment.examine(self._observer, picture, force))
+                offered.append(enrolment.examine(self.observer, picture, force))
             except UserError as error:
                 outcome.failed.append(str(error))
         if offered and not force:
@@ -80,6 +83,19 @@ class Gallery:
                 )
         return outcome
 
+    def line_up(self, photo: Source, names: Sequence[str] | None = None) -> Lineup:
+        """The pills of a photo of several drugs, from left to right, under these names or else the likeliest."""
+        return line_up(self.observer, self.require_drugs(), one_picture(photo), names)
+
+    def learn_sizes(self, lineup: Lineup) -> list[str]:
+        """Once a person has seen that its names are right. Returns the drugs that were measured."""
+        if len(measured := sorted(set(filter(None, lineup.names)))) < 2:
+            raise UserError(f"{lineup.picture.source} shows fewer than two enrolled drugs. Lay several side by side.")
+        for drug in self.reload().drugs:
+            shelves.store_measurement(drug, lineup.photo, lineup.boxes[[name == drug.name for name in lineup.names]])
+        self.reload()
+        return measured
+
     def remove(self, name: str) -> Path:
         """Returns the hidden folder that the drug's photos were moved to."""
         drugs = shelves.read_drugs(self.folder)
@@ -87,6 +103,11 @@ class Gallery:
             raise UserError(f"{self.folder} has no drug {name}.{did_you_mean(name, (d.name for d in drugs.values()))}")
         self._catalogue = None
         return shelves.set_aside(self.folder, drugs[name_key(name)])
+
+    def photo_of(self, name: str, number: int) -> Sighting | None:
+        catalogue = self.catalogue
+        photos = catalogue.photos[catalogue.photos_of(catalogue.names.index(name))] if name in catalogue.names else []
+        return self._pill_in(photos[number]) if number in range(len(photos)) else None
 
     def look_alikes(self, name: str) -> list[str]:
         """The other drugs that one of this drug's photos could pass for, the likest first."""
@@ -97,9 +118,9 @@ class Gallery:
 
     def identify(self, front: Source, back: Source | None = None) -> Ranking:
         """Each is a path, an RGB array or a Pillow image. Which side is which does not matter."""
-        catalogue, observer = self.require_drugs(), self._observer
+        catalogue, observer = self.require_drugs(), self.observer
         given = [front] if back is None else [front, back]
-        if len(photos := _stills(given)) != len(given):
+        if len(photos := stills(given)) != len(given):
             raise UserError("Give one photo of the pill, or one of each side. To name many: pgpnet detect --gallery")
         sides = list(in_parallel(partial(observer.central_pill, trust_crops=True), photos))
         described = observer.embedder([side.crop(observer.embedder.card.imgsz) for side in sides], _IDENTIFY_TURNS)
@@ -114,8 +135,7 @@ class Gallery:
         def likest(drug: int) -> list[Sighting]:
             own = catalogue.photos_of(drug)
             order = dict.fromkeys([*by_photo[:, own].argmax(1), *np.argsort(-by_photo[:, own].max(0))])
-            paths = [catalogue.photos[own][index] for index in list(order)[:2]]
-            return [observer.central_pill(Picture(str(path), path), trust_crops=True) for path in paths]
+            return [self._pill_in(catalogue.photos[own][index]) for index in list(order)[:2]]
 
         return Ranking(float(each[-1]), each[:-1], catalogue.names, np.argsort(-evidence, kind="stable"), sides, likest)
 
@@ -125,7 +145,7 @@ class Gallery:
         names = [*catalogue.names, None]
         if not len(boxes):
             return names, np.empty((0, len(names)))
-        described = self._observer.describe(picture, photo, boxes, _DETECT_TURNS)
+        described = self.observer.describe(picture, photo, boxes, _DETECT_TURNS)
         return names, probabilities(catalogue.by_drug(catalogue.by_photo(described)), _UNKNOWN)
 
     def require_drugs(self) -> Catalogue:
@@ -139,19 +159,15 @@ class Gallery:
         if (folder := Path(*place).expanduser()).resolve().is_relative_to(self.folder.resolve()):
             raise UserError(f"{folder} is inside the gallery. Give --project a folder outside it.")
 
+    def _pill_in(self, path: Path) -> Sighting:
+        return self.observer.central_pill(Picture(str(path), path), trust_crops=True)
+
     def _that_agree(self, offered: list[Offered], drug: shelves.Drug | None, outcome: Enrolment) -> list[Offered]:
-        known = Catalogue.of([drug], self._observer) if drug else None
-        agrees = enrolment.agreeing(self._observer, offered, known.described if known and known.photos else None)
+        known = Catalogue.of([drug], self.observer) if drug else None
+        agrees = enrolment.agreeing(self.observer, offered, known.described if known and known.photos else None)
         outcome.failed += [
             f"{photo.source} does not look like the other photos of {outcome.name}. If it is that drug, add --force."
             for photo, is_alike in zip(offered, agrees, strict=True)
             if not is_alike
         ]
         return [photo for photo, is_alike in zip(offered, agrees, strict=True) if is_alike]
-
-
-def _stills(sources: Source | Iterable[Source]) -> list[Picture]:
-    items = list_items(sources)
-    if moving := [item for item in items if is_moving(item)]:
-        raise UserError(f"{moving[0]} is a video or a webcam. Give photos.")
-    return list(pictures(items))

@@ -20,7 +20,7 @@ from .crops import FILL, glance, squares
 from .description import Description
 from .embedder import Embedder
 
-_FIRST_SIDE = 640  # at which a photo is decoded to be searched. One that is no larger may well be a crop already.
+FIRST_SIDE = 640  # at which a photo is decoded to be searched. One that is no larger may well be a crop already.
 
 
 class Sighting(NamedTuple):
@@ -68,9 +68,9 @@ class Observer:
 
         With `trust_crops`, a small picture is taken for a crop even if the embedder sees no pill in it either.
         """
-        photo = picture.read(_FIRST_SIDE)
+        photo = picture.read(FIRST_SIDE)
         as_crop = Sighting(picture, photo, np.array([0.0, 0, photo.width, photo.height]))
-        is_small = max(photo.width, photo.height) <= _FIRST_SIDE
+        is_small = max(photo.width, photo.height) <= FIRST_SIDE
         if is_small and (box := glance(self.finder, photo.pixels)) is not None:
             return as_crop._replace(box=box)
         if is_small and self._shows_pill(as_crop):

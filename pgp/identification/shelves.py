@@ -3,24 +3,27 @@
 import hashlib
 import json
 import logging
+import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from pgp.datasets.records import name_key
+from pgp.datasets.records import LabelledPhoto, name_key
 from pgp.errors import UserError
-from pgp.files import atomic, folder_name, new_run_folder, read_json, read_text, write_text
+from pgp.files import folder_name, new_run_folder, read_json, read_text, write_bytes, write_text
 from pgp.inference.results import UNKNOWN
 from pgp.models.card import GalleryCard
-from pgp.photos import is_photo, write_photo
+from pgp.photos import Photo, is_photo, write_photo
 
 log = logging.getLogger(__name__)
 
 _CARD, _NAME, _REMOVED = ".gallery.json", "name.txt", ".removed"
 _MACOS_TWINS = "__MACOSX"  # a folder that its zip files leave
 _LONGEST_NAME = 300
+_MEASUREMENT = re.compile(r"sizes-[0-9a-f]+\.json")
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Drug:
     name: str
     folders: list[Path] = field(default_factory=list)  # several only if their names differ in case or spacing alone
     photos: list[Path] = field(default_factory=list)
+    measurements: list[Path] = field(default_factory=list)  # a file of that name for each drug that lay beside it
 
 
 def read_drugs(root: Path) -> dict[str, Drug]:
@@ -57,6 +61,7 @@ def read_drugs(root: Path) -> dict[str, Drug]:
             drug = drugs.setdefault(name_key(name), Drug(name))
             drug.folders.append(path)
             drug.photos += photos
+            drug.measurements += [file for file in files if _MEASUREMENT.fullmatch(file.name)]
     if UNKNOWN in drugs:
         raise UserError(
             f"Rename {drugs[UNKNOWN].folders[0]}: `{UNKNOWN}` is what a pill that matches no drug is called."
@@ -90,9 +95,31 @@ def store_crop(folder: Path, crop: np.ndarray) -> Path:
     return path
 
 
+def store_measurement(drug: Drug, photo: Photo, boxes: np.ndarray) -> None:
+    """Where its pills lay in a photo of several drugs. Kept with the drug, it follows a renaming or a removal."""
+    name = f"sizes-{hashlib.sha256(photo.pixels.tobytes()).hexdigest()[:12]}.json"
+    if len(boxes):
+        write_text(drug.folders[0] / name, json.dumps(boxes.tolist()))
+    else:  # an earlier naming of the same photo is being corrected
+        (drug.folders[0] / name).unlink(missing_ok=True)
+
+
+def read_measurements(drugs: list[Drug]) -> list[LabelledPhoto]:
+    """The photos of several drugs, without their pixels."""
+    rows: dict[str, list[np.ndarray]] = defaultdict(list)
+    for index, drug in enumerate(drugs):
+        for file in drug.measurements:
+            try:
+                boxes = np.array(read_json(file), float).reshape(-1, 4)
+                rows[file.name].append(np.column_stack([np.asarray_chkfinite(boxes), np.full(len(boxes), index)]))
+            except (TypeError, ValueError):
+                raise UserError(f"{file} is damaged. Delete it, and run `pgpnet enrol --together` again.") from None
+    tables = {name: np.vstack(parts) for name, parts in rows.items()}
+    return [LabelledPhoto(Path(name), table[:, :4], table[:, 4].astype(int)) for name, table in tables.items()]
+
+
 def store_copy(folder: Path, picture: Path) -> None:
-    with atomic(folder / picture.name) as temporary:
-        temporary.write_bytes(picture.read_bytes())
+    write_bytes(folder / picture.name, picture.read_bytes())
 
 
 def set_aside(root: Path, drug: Drug) -> Path:

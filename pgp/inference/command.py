@@ -16,7 +16,7 @@ from pgp.parallel import in_parallel
 from .detector import Detector
 from .options import DetectOptions
 from .outputs import FileNames, Outputs, Summary, protect_sources
-from .results import Result
+from .results import CAUTION, Result, Verdict
 from .sources import Item, Picture, list_items, pictures
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def run(options: DetectOptions) -> Summary:
     if len(items) == 1 and isinstance(items[0], Path) and not items[0].exists():
         raise UserError(f"{items[0]} does not exist. Give a photo, a video or a folder to --source.")
     keep_freed_memory()
-    keywords = "gallery device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
+    keywords = "gallery prescription device imgsz conf_thres iou_thres max_det classes agnostic_nms half".split()
     detector = Detector(options.weights, **{name: getattr(options, name) for name in keywords})
     if detector.gallery:
         detector.gallery.refuse_results(options.project, options.name)
@@ -46,7 +46,7 @@ def run(options: DetectOptions) -> Summary:
         return job, result, *outputs.render(result, job.stem), time.perf_counter() - start
 
     seen = pills = failed = 0
-    interrupted = False
+    interrupted, verdicts = False, set[Verdict]()
     with Outputs(folder, options, detector.names) as outputs:
         try:
             for job, result, frame, crops, seconds in in_parallel(work, _jobs(items, options.vid_stride)):
@@ -57,15 +57,20 @@ def run(options: DetectOptions) -> Summary:
                 )
                 if result.error:
                     log.error(result.error)
+                elif result.check:
+                    verdicts.add(result.check.verdict)
+                    log.info(f"{place}: {result}\n{result.check}")
                 else:
                     log.info(f"{place}: {result.width}x{result.height}, {result}, {1000 * seconds:.0f} ms")
         except KeyboardInterrupt:  # what is done so far is kept, and it is how a webcam run ends
             interrupted = not isinstance(items[-1], int)
     failures = f", and {failed} failed" if failed else ""
     log.info(f"{pills} pills in {seen - failed} pictures{failures}. Results are in {folder}")
+    if options.prescription is not None:
+        log.info(CAUTION)
     if interrupted:
         raise KeyboardInterrupt
-    return Summary(folder, seen, pills, failed)
+    return Summary(folder, seen, pills, failed, frozenset(verdicts))
 
 
 def _jobs(items: Iterable[Item], frame_stride: int) -> Iterator[_Job]:

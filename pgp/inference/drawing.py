@@ -19,14 +19,15 @@ _GOLDEN_RATIO = 0.618034  # steps of it round the hue circle keep neighbouring i
 class Mark(NamedTuple):
     box: Sequence[float]
     text: str
-    class_id: int  # picks the colour
+    class_id: int  # picks the colour,
+    colour: tuple[int, ...] | None = None  # unless one is given
 
 
 def draw_marks(pixels: np.ndarray, marks: Iterable[Mark], thickness: int | None = None) -> np.ndarray:
     """A copy with the marks on it. Text grows with the picture, so it is legible on a 12 MP photo too."""
     drawn = pixels.copy()
     height, width = drawn.shape[:2]
-    placed = [(np.round(mark.box).astype(int).tolist(), mark.text, _colour(mark.class_id)) for mark in marks]
+    placed = [(np.round(m.box).astype(int).tolist(), m.text, m.colour or _colour(m.class_id)) for m in marks]
     scale = max(width, height)
     if len(placed) > _CROWD:  # marks of the usual size would hide the pills
         scale = min(

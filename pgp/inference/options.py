@@ -7,10 +7,11 @@ from pgp.flags import FRACTION, REQUIRED, SIZE_ALIASES, RunOptions, at_least, fl
 
 @dataclass(frozen=True, kw_only=True)
 class DetectOptions(RunOptions):
-    """Find, count and name the pills in photos or video."""
+    """Find, count and name the pills in photos or video, or check a dose."""
 
     weights: str | None = flag(None, "a trained .pt or .onnx file; by default the finder, which counts pills")
     gallery: str | None = flag(None, "name each pill from this folder of drugs, which `pgpnet enrol` fills")
+    prescription: str | None = flag(None, "check each photo against this dose: a CSV of drug,count, or VAIPE's JSON")
     source: list[str] = flag(REQUIRED, "photos, folders, globs, videos, .txt lists or a webcam's number", nargs="+")
     imgsz: list[int] | None = flag(
         None, "one size, or height and width; by default that of training", *SIZE_ALIASES, nargs="+", type=int

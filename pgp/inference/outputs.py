@@ -19,7 +19,7 @@ from pgp.photos import WRITABLE_SUFFIXES, write_photo
 from yolov5.boxes import to_cxcywh
 
 from .options import DetectOptions
-from .results import Result
+from .results import Result, Verdict
 from .sources import Item
 
 
@@ -28,6 +28,7 @@ class Summary(NamedTuple):
     pictures: int
     pills: int
     failed: int
+    verdicts: frozenset[Verdict] = frozenset()  # of the photos that were checked
 
 
 def protect_sources(items: Iterable[Item], folder: Path) -> None:

@@ -15,10 +15,15 @@ _CUT_ODDS = 0.3  # people frame their pills, so a thing that the frame cuts is m
 _EDGE = 0.005  # of the photo's side
 
 
+def touches_frame(boxes: np.ndarray, width: int, height: int) -> np.ndarray:
+    frame = np.array([width, height])
+    return ((boxes[:, :2] < _EDGE * frame) | (boxes[:, 2:] > (1 - _EDGE) * frame)).any(1)
+
+
 def weighed(found: Found, width: int, height: int) -> Found:
     """With each confidence moved by whether the frame cuts the thing, and by its size beside the certain pills."""
     frame, sides = np.array([width, height]), sizes(found.boxes)
-    is_cut = ((found.boxes[:, :2] < _EDGE * frame) | (found.boxes[:, 2:] > (1 - _EDGE) * frame)).any(1)
+    is_cut = touches_frame(found.boxes, width, height)
     is_close_up = (sides > frame / 2).all(1)
     factors = np.where(is_cut & ~is_close_up, _CUT_ODDS, 1)
     extents = np.sqrt(sides.prod(1)).clip(1)

@@ -2,19 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from pgp.errors import UserError
-from pgp.photos import write_photo
+from pgp.photos import Photo, write_photo
 
 from .drawing import Mark, draw_marks
+from .sources import Picture
+
+Verdict = Literal["match", "mismatch", "unsure"]
 
 UNKNOWN = "unknown"
+CAUTION = "This is an aid, not a medical device. RATES"
+# Colours that the colour-blind can mostly tell apart.
+_STATUS_MARKS = {"match": ("✓", (90, 220, 170)), "mismatch": ("✗", (255, 110, 90)), "unsure": ("?", (255, 225, 70))}
 _RUNNERS_UP = 2
 _LEAST_RUNNER_UP = 0.01
 
@@ -66,17 +72,45 @@ class Pill(Candidate):
 
 
 @dataclass(frozen=True)
+class Finding:
+    """What a check makes of one pill."""
+
+    status: Verdict
+    taken_for: str | None  # the prescribed drug whose place it has
+    reason: str | None  # unless it is confirmed
+
+
+@dataclass(frozen=True)
+class Check:
+    """A photo against its prescription. The reasons number the pills from 1, in the order of `Result.pills`."""
+
+    verdict: Verdict
+    missing: list[str]  # a name for each prescribed pill that was not seen
+    extra: list[str]  # and for each pill that the dose has no place for
+    reasons: list[str]  # what is wrong or in doubt, and what to do next
+    findings: list[Finding]  # for each pill
+
+    def __str__(self) -> str:
+        return "\n  ".join([self.verdict.upper(), *self.reasons])
+
+
+@dataclass(frozen=True)
 class Result:
     """One photo or frame. If it could not be read, `error` says why; no pills and no error means that it has none."""
 
     source: str
     width: int | None = None
     height: int | None = None
-    pills: tuple[Pill, ...] = ()  # most confident first
+    pills: tuple[Pill, ...] = ()  # most confident first; in a check, those that are most surely pills
     error: str | None = None
     frame: int | None = None  # of a video, from 1
     # A file is read again when it is drawn, so that a list of results does not hold every photo in memory.
     load_pixels: Callable[[], np.ndarray] | None = field(default=None, repr=False, compare=False)
+    check: Check | None = None  # if a prescription was given
+
+    @classmethod
+    def of(cls, picture: Picture, photo: Photo, pills: tuple[Pill, ...]) -> "Result":
+        return cls(picture.source, photo.width, photo.height, pills, None, picture.frame, lambda: picture.read().pixels)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -100,6 +134,7 @@ class Result:
             "error": self.error,
             "counts": self.counts,
             "pills": [pill.to_dict() for pill in self.pills],
+            **({"check": asdict(self.check)} if self.check else {}),
         }
 
     def pixels(self) -> np.ndarray:
@@ -114,6 +149,9 @@ class Result:
             Mark(pill.box, (pill.label + f" {pill.confidence:.2f}" * confidences) * labels, pill.class_id)
             for pill in self.pills
         ]
+        for index, finding in enumerate(self.check.findings if self.check else ()):
+            symbol, colour = _STATUS_MARKS[finding.status]
+            marks[index] = marks[index]._replace(text=f"{symbol} ({index + 1}) {marks[index].text}", colour=colour)
         return draw_marks(self.pixels(), marks, line_thickness)
 
     def crops(self) -> list[np.ndarray]:

@@ -15,12 +15,12 @@ from PIL import Image
 
 from pgp.errors import UserError
 from pgp.files import read_text
-from pgp.photos import Photo, is_photo, photo_from_pixels, read_photo
+from pgp.photos import Photo, Upload, is_photo, photo_from_pixels, read_photo
 
 log = logging.getLogger(__name__)
 
-Source = str | os.PathLike[str] | int | np.ndarray | Image.Image
-Item = Path | int | np.ndarray | Image.Image  # a file, a webcam or a picture
+Source = str | os.PathLike[str] | Upload | int | np.ndarray | Image.Image
+Item = Path | Upload | int | np.ndarray | Image.Image  # a file, a webcam or a picture
 
 _VIDEO_SUFFIXES = frozenset(".mp4 .mov .m4v .avi .mkv .webm .mpg .mpeg .wmv .asf .ts .3gp".split())
 
@@ -30,21 +30,21 @@ class Picture:
     """A photo or frame that is yet to be decoded, so that any thread can do that."""
 
     source: str
-    content: Path | np.ndarray | Image.Image | UserError
+    content: Path | Upload | np.ndarray | Image.Image | UserError
     frame: int | None = None
     frames_per_second: float = 0
 
     def read(self, long_side: int | None = None) -> Photo:
         if isinstance(self.content, UserError):
             raise self.content
-        if isinstance(self.content, Path):
+        if isinstance(self.content, Path | Upload):
             return read_photo(self.content, long_side)
         return photo_from_pixels(self.content, long_side)
 
 
 def list_items(sources: Source | Iterable[Source]) -> list[Item]:
     """Folders, globs and lists are opened out. A file that is missing stays, to get its own error."""
-    if isinstance(sources, np.ndarray | Image.Image | int):
+    if isinstance(sources, np.ndarray | Image.Image | Upload | int):
         return list(sources) if isinstance(sources, np.ndarray) and sources.ndim == 4 else [sources]
     if isinstance(sources, str | os.PathLike):
         return list(_open_out(os.fspath(sources)))
@@ -65,7 +65,20 @@ def pictures(items: Iterable[Item], frame_stride: int = 1) -> Iterator[Picture]:
         if isinstance(item, int) or (isinstance(item, Path) and is_moving(item)):
             yield from _frames(item, frame_stride)
         else:
-            yield Picture(str(item) if isinstance(item, Path) else f"image{index}", item)
+            yield Picture(str(item) if isinstance(item, Path | Upload) else f"image{index}", item)
+
+
+def stills(sources: Source | Iterable[Source]) -> list[Picture]:
+    items = list_items(sources)
+    if moving := [item for item in items if is_moving(item)]:
+        raise UserError(f"{moving[0]} is a video or a webcam. Give photos.")
+    return list(pictures(items))
+
+
+def one_picture(source: Source) -> Picture:
+    if len(found := stills(source)) != 1:
+        raise UserError(f"That is {len(found)} photos. Give one.")
+    return found[0]
 
 
 def _open_out(name: str) -> Iterable[Path | int]:

@@ -36,8 +36,15 @@ class Stored(Generic[Card]):
             os.fsync(file.fileno())  # hours of training must survive a power cut too
 
 
+@dataclass(frozen=True)
 class Checkpoint(Stored[ModelCard]):
     """Of a detector."""
+
+    opinion: Tensor | None = None  # the bytes of a `TrainedOpinion`, once its run has ended
+
+    @property
+    def packed_opinion(self) -> bytes:
+        return b"" if self.opinion is None else self.opinion.numpy().tobytes()
 
     def model(self) -> Model:
         model = build_model(self.spec, len(self.card.names), "The checkpoint's model")

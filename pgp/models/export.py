@@ -1,5 +1,6 @@
 """`export.py`: write a model as ONNX, graph head and NMS included, and check the file against torch."""
 
+import base64
 import io
 import json
 import logging
@@ -26,7 +27,7 @@ from yolov5.nms import Thresholds
 
 from .card import ModelCard
 from .checkpoint import load_checkpoint
-from .onnx_runner import CARD_KEY, OnnxRunner
+from .onnx_runner import CARD_KEY, OPINION_KEY, OnnxRunner
 from .options import ExportOptions
 from .runner import Runner, Selection, input_size
 from .torch_runner import TorchRunner
@@ -53,7 +54,7 @@ def run(options: ExportOptions) -> Path:
     )
     path = weights.with_suffix(".onnx")
     with atomic(path) as temporary:
-        onnx.save(_to_onnx(model, card, options), temporary)
+        onnx.save(_to_onnx(model, card, checkpoint.packed_opinion, options), temporary)
         if options.simplify:
             _simplify(temporary)
         if options.half:
@@ -76,7 +77,7 @@ class _Exported(nn.Module):
         return tuple(detections)
 
 
-def _to_onnx(model: Model, card: ModelCard, options: ExportOptions) -> onnx.ModelProto:
+def _to_onnx(model: Model, card: ModelCard, opinion: bytes, options: ExportOptions) -> onnx.ModelProto:
     batch = {0: "batch"} if options.dynamic else {}
     table = {"output0": batch | {1: "anchors"}} if isinstance(model.head, Detect) else {}
     outputs = table | {name: {0: "pills"} for name in Detections._fields}
@@ -105,7 +106,8 @@ def _to_onnx(model: Model, card: ModelCard, options: ExportOptions) -> onnx.Mode
         onnx.numpy_helper.from_array(value.numpy(), name) for name, value in defaults.items() if name in inputs
     )
     as_in_yolov5 = {"stride": str(card.stride), "names": str(dict(enumerate(card.names)))}
-    onnx.helper.set_model_props(exported, {CARD_KEY: json.dumps(card.to_dict()), **as_in_yolov5})
+    ours = {CARD_KEY: json.dumps(card.to_dict()), OPINION_KEY: base64.b64encode(opinion).decode()}
+    onnx.helper.set_model_props(exported, ours | as_in_yolov5)
     return exported
 
 

@@ -1,5 +1,6 @@
 """Run an exported model in ONNX Runtime, without torch."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from pgp.errors import UserError
 from .card import Card, ModelCard
 from .runner import Found, Selection
 
-CARD_KEY = "pgpnet"
+CARD_KEY, OPINION_KEY = "pgpnet", "pgpnet_opinion"
 _TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64}
 
 
@@ -34,8 +35,14 @@ class OnnxRunner:
             found += Found.by_image(len(part), *outputs)
         return found
 
+    def opinion(self) -> bytes:
+        return base64.b64decode(self._session.get_modelmeta().custom_metadata_map.get(OPINION_KEY, ""))
 
-def open_model(path: Path, device: str, kind: type[Card]) -> tuple[onnxruntime.InferenceSession, Card]:
+
+def open_model(
+    path: Path, device: str, kind: type[Card], part: bytes | None = None
+) -> tuple[onnxruntime.InferenceSession, Card]:
+    """The model in a file, or one that is a `part` of it."""
     if not path.is_file():
         raise UserError(f"{path} does not exist. Training writes best.onnx, and export.py makes one from a .pt.")
     onnxruntime.disable_telemetry_events()
@@ -45,7 +52,7 @@ def open_model(path: Path, device: str, kind: type[Card]) -> tuple[onnxruntime.I
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads can decode photos
     providers = _providers(device)
     try:
-        session = onnxruntime.InferenceSession(path, options, providers)
+        session = onnxruntime.InferenceSession(part or path, options, providers)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise UserError(f"{path} is no ONNX model, or only part of one. Export it again. ({error})") from None
     metadata = session.get_modelmeta().custom_metadata_map

@@ -53,6 +53,9 @@ class Runner(Protocol):
     def __call__(self, images: np.ndarray, selection: Selection) -> list[Found]:
         """From letterboxed RGB bytes, (B, H, W, 3). Several threads may call at once."""
 
+    def opinion(self) -> bytes:
+        """The ONNX file of its `TrainedOpinion`, or nothing."""
+
 
 def load_runner(weights: Path, device: str = "", half: bool = False) -> Runner:
     if weights.suffix.lower() == ".onnx":

@@ -35,8 +35,8 @@ def place(model: Network, device: torch.device) -> Network:
 
 
 class TorchRunner:
-    def __init__(self, model: Model, card: ModelCard, dtype: torch.dtype | None = None) -> None:
-        self.model, self.card, self.dtype = model, card, dtype
+    def __init__(self, model: Model, card: ModelCard, dtype: torch.dtype | None = None, opinion: bytes = b"") -> None:
+        self.model, self.card, self.dtype, self._opinion = model, card, dtype, opinion
         self._busy = threading.Lock()  # one call already uses every core
 
     @classmethod
@@ -45,7 +45,10 @@ class TorchRunner:
         dtype = half_precision(device, training=False) if half else None
         if half and dtype is None:
             log.warning(f"--half has no effect on this {device.type} device")
-        return cls(place(checkpoint.model().fold(), device), checkpoint.card, dtype)
+        return cls(place(checkpoint.model().fold(), device), checkpoint.card, dtype, checkpoint.packed_opinion)
+
+    def opinion(self) -> bytes:
+        return self._opinion
 
     def __call__(self, images: np.ndarray, selection: Selection) -> list[Found]:
         with self._busy, torch.inference_mode():

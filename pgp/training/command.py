@@ -15,7 +15,7 @@ from pgp.datasets.photo_set import PhotoSet
 from pgp.datasets.splits import read_split
 from pgp.devices import half_precision
 from pgp.errors import UserError
-from pgp.evaluation.command import evaluate, read_scored_photos
+from pgp.evaluation.command import evaluate, scored_photos
 from pgp.evaluation.options import ValOptions
 from pgp.head.pill_head import PillHead
 from pgp.models import export
@@ -32,6 +32,7 @@ from .distributed import Team
 from .launch import Launch
 from .loop import Trainer
 from .objective import DetectionObjective
+from .opinion.fitting import fit_opinion, usual_steps
 from .options import TrainOptions
 from .recipe import load_recipe
 from .run_folder import RunFolder
@@ -55,7 +56,7 @@ class Setup:
 
 
 def run(options: TrainOptions) -> RunFolder:
-    launch = Launch.of(options, load_checkpoint)
+    launch, asked = Launch.of(options, load_checkpoint), options.typed
     options, team, device = launch.options, launch.team, launch.device
     setup = _prepare(options, launch.resumed, device, team)
     objective = setup.objective
@@ -75,7 +76,7 @@ def run(options: TrainOptions) -> RunFolder:
         if team.leads and folder.begin():
             _describe(folder.path, options, setup, batches)
         trainer.fit(partial(validate, setup.val, setup.card, share), folder.save_epoch)
-    if team.leads and not _is_exported(folder):
+    if team.leads and ("opinion_steps" in asked or not _is_exported(folder)):
         _finish(folder, options, setup)
     return folder
 
@@ -96,7 +97,7 @@ def _prepare(options: TrainOptions, resumed: Checkpoint | None, device: torch.de
     # Plain models keep YOLOv5's scores, and so need no photos to calibrate on.
     most_held = options.holdout if isinstance(model.head, PillHead) else 0
     labels, held = hold_out_for_calibration(read_split(data, "train"), most_held)
-    val = read_scored_photos(data, "val", size, options.cache) if team.leads else None
+    val = scored_photos(read_split(data, "val"), "val", size, options.cache) if team.leads else None
     train = PhotoSet(labels, "train", size, options.cache)
     held_out = PhotoSet(held, "calibration", size, options.cache) if held and team.leads else None
     if most_held and not held:
@@ -135,15 +136,25 @@ def _is_exported(folder: RunFolder) -> bool:
     return exported.exists() and folder.last.exists() and exported.stat().st_mtime >= folder.last.stat().st_mtime
 
 
+def _opinion(options: TrainOptions, setup: Setup, device: torch.device) -> torch.Tensor | None:
+    train, held_out = ([e.photo for e in photos.examples] if photos else [] for photos in (setup.train, setup.held_out))
+    drugs = len(setup.card.names)
+    steps = usual_steps(options, drugs, len(train)) if options.opinion_steps is None else options.opinion_steps
+    return fit_opinion(train, held_out, drugs, steps, options, device) if steps else None
+
+
 def _finish(folder: RunFolder, options: TrainOptions, setup: Setup) -> None:
     trainer, device = folder.trainer, setup.objective.model.head.anchors.device
     assert setup.val is not None
     folder.end()
+    opinion = _opinion(options, setup, device)
     if setup.held_out:
         log.info(f"Calibrating on {len(setup.held_out):,} photos that were kept out of training")
-        batch_size = options.batch_size // trainer.team.size
-        for path in filter(Path.exists, (folder.best, folder.last)):
-            calibrated(load_checkpoint(path), setup.held_out, device, batch_size).save(path)
+    for path in filter(Path.exists, (folder.best, folder.last)):
+        checkpoint = replace(load_checkpoint(path), opinion=opinion)
+        if setup.held_out:
+            checkpoint = calibrated(checkpoint, setup.held_out, device, options.batch_size // trainer.team.size)
+        checkpoint.save(path)
     export.run(ExportOptions(weights=str(folder.best)))
     if not options.noplots:
         from .plots import plot_history

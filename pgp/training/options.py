@@ -60,6 +60,9 @@ class TrainOptions(LoopOptions):
         None, "the first N layers (10: the backbone), or several by index", within=at_least(0), nargs="+", type=int
     )
     holdout: int = flag(1000, "training pills to keep out and calibrate on; 0 trains on all", within=at_least(0))
+    opinion_steps: int | None = flag(
+        None, "of learning single pills, for --prescription; 0 leaves that out", within=at_least(0), type=int
+    )
     noplots: bool = flag(False, "draw no figures")
     noautoanchor: bool = flag(False, "keep the model's anchors, whatever the boxes")
     project: str = flag("runs/train", "the folder of run folders")

@@ -15,7 +15,7 @@ Options = TypeVar("Options", bound=LoopOptions)
 Saved = TypeVar("Saved", bound=Stored)
 
 # These may change midway. `data` may too, since data sets move; its names are checked.
-_FREE = frozenset("data epochs patience device workers cache save_period noval noplots noamp".split())
+_FREE = frozenset("data epochs patience device workers cache save_period noval noplots noamp opinion_steps".split())
 
 
 def find_run(options: Options, load: Callable[[Path], Saved]) -> tuple[Options, Saved, Path]:

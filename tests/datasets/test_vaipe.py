@@ -14,7 +14,7 @@ from pgp.datasets.config import load_data_config
 from pgp.datasets.diagnoses import diagnosis_codes
 from pgp.datasets.records import UNNAMED, Prescription
 from pgp.datasets.splits import read_split
-from pgp.evaluation.command import read_scored_photos
+from pgp.evaluation.command import scored_photos
 from pgp.files import write_text
 from pgp.photos import write_photo
 
@@ -90,11 +90,18 @@ def test_an_ambiguous_number_in_the_table_is_refused(challenge):
 
 
 def test_off_prescription_pills_train_but_are_not_scored(challenge):
-    assert len(read_scored_photos(load_data_config(str(challenge)), "val", 64, "auto")) == 2
-    flags = {"cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64, "epochs": 1, "noplots": True}
+    assert len(scored_photos(read_split(load_data_config(str(challenge)), "val"), "val", 64, "auto")) == 2
+    flags = {"cfg": "pgp-yolov5n.yaml", "weights": "", "imgsz": 64, "epochs": 1, "noplots": True, "opinion_steps": 0}
     folder = cli.run("train", data=challenge, **flags)
     assert len(folder.blank.card.names) == 107
     assert not any(b"Somebody" in path.read_bytes() for path in folder.path.rglob("*.*"))
+
+    assert 0 <= cli.run("val", data=challenge, weights=folder.best, noplots=True)["wmAP"] <= 11 / 117
+    shutil.copytree(challenge / "public_train", challenge / "public_test", ignore=shutil.ignore_patterns("P_*.json"))
+    assert cli.run("val", data=challenge, weights=folder.best, task="test", name="test", conf_thres=0, max_det=1) == {}
+    header, *rows = Path("runs/val/test/results.csv").read_text().splitlines()
+    assert header == "image_name,class_id,confidence_score,x_min,y_min,x_max,y_max"
+    assert len({row.split(",")[0] for row in rows}) == 30
 
 
 def test_the_papers_release():

@@ -55,7 +55,7 @@ def test_a_gallery_filled_by_hand_takes_central_pills_and_crops(scene, shoot):
 
 def test_the_commands_need_no_training_extra(gallery, shoot, script):
     bare = (
-        "import sys; from pgp import cli; sys.modules.update(dict.fromkeys(cli._TRAINING_EXTRA)); sys.exit(cli.main())"
+        "import sys; from pgp import cli; sys.modules.update(dict.fromkeys(cli._EXTRAS['train'])); sys.exit(cli.main())"
     )
     shoot("dose.jpg", VITAMIN, "stranger")
     flags = ["--save-txt", "--save-csv", "--save-crop"]
@@ -97,7 +97,7 @@ def test_a_crop_that_shows_no_pill_names_nothing(gallery, scene, caplog):
         ("identify . --gallery pills", "Give one photo"),
         ("identify a.jpg --gallery pills --project pills", "inside the gallery"),
         ("detect --source a.jpg --gallery pills --project pills", "inside the gallery"),
-        ("detect --source a.jpg --gallery=", "holds no drugs"),
+        ("detect --source a.jpg --gallery=", "name is empty"),
         ("detect --source a.jpg --gallery pills --classes 4", "the ids of pills are 0 to 3"),
     ],
 )

@@ -53,7 +53,7 @@ def test_every_photo_gets_a_line_and_a_failure_sets_the_exit_status(script, weig
 
 def test_onnx_needs_nothing_of_the_training_extra(script, weights, photos):
     block = (
-        "import sys; from pgp import cli; sys.modules.update(dict.fromkeys(cli._TRAINING_EXTRA)); sys.exit(cli.main())"
+        "import sys; from pgp import cli; sys.modules.update(dict.fromkeys(cli._EXTRAS['train'])); sys.exit(cli.main())"
     )
     assert script("-c", block, "detect", "--weights", weights, "--source", photos, "--save-crop").returncode == 0
     done = script("-c", block, "train", "--data", "demo.yaml")

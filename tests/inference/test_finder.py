@@ -50,7 +50,7 @@ def assert_finds(result, boxes, overlap=0.7):
 
 def test_the_demo_and_detect_work_with_no_weights_and_no_training_extra(script):
     bare = (
-        "import sys; from pgp import cli; sys.modules.update(dict.fromkeys(cli._TRAINING_EXTRA)); sys.exit(cli.main())"
+        "import sys; from pgp import cli; sys.modules.update(dict.fromkeys(cli._EXTRAS['train'])); sys.exit(cli.main())"
     )
     done = script("-c", bare, "demo")
     drawn, found, picture = re.search(r"(\d+) pills, and found (\d+)\. The picture is (.*)", done.stdout).groups()

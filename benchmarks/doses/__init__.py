@@ -1,0 +1,1 @@
+"""How often a right dose is confirmed, and how often a wrong one passes."""

@@ -1,0 +1,1 @@
+"""Are these the right pills? `checker.py` is the place to start. Nothing here needs torch."""
