@@ -11,6 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pgp.cli import MISMATCH, UNSURE
+
 ROOT = Path(__file__).resolve().parents[1]
 
 Command = Sequence[object]
@@ -38,6 +40,10 @@ def ours(script: str, *flags: object) -> Command:
     return [sys.executable, ROOT / script, *flags]
 
 
+def pgpnet(*arguments: object) -> Command:
+    return [Path(sys.executable).with_name("pgpnet"), *arguments]
+
+
 def peer(python: Path, scratch: Path, *arguments: object) -> Command:
     """The peers phone home and fetch a font, so they run without a network and are handed one."""
     shutil.copy(ROOT / "pgp/inference/fonts/DejaVuSans.ttf", scratch / "Arial.ttf")
@@ -59,7 +65,7 @@ def measure(command: Command, scratch: Path) -> Cost:
         start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), cwd=scratch, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, MISMATCH, UNSURE):
         sys.exit(f"{command} failed:\n{log.read_text()[-3000:]}")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
 

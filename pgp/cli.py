@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from . import __version__
 from .composing.options import ComposeOptions, DemoOptions
+from .datasets.options import ConvertOptions
 from .embedding.options import TrainEmbedderOptions, ValEmbedderOptions
 from .errors import UserError, did_you_mean
 from .evaluation.options import ValOptions
@@ -47,6 +48,7 @@ COMMANDS = {
     "serve": Command(ServeOptions, "pgp.web.command"),
     "export": Command(ExportOptions, "pgp.models.export"),
     "compose": Command(ComposeOptions, "pgp.composing.command"),
+    "convert": Command(ConvertOptions, "pgp.datasets.convert"),
     "explain": Command(ExplainOptions, "pgp.explaining.command"),
     "graphs": Command(GraphsOptions, "pgp.priors.command"),
     "train-embedder": Command(TrainEmbedderOptions, "pgp.embedding.training"),

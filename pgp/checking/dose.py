@@ -100,7 +100,7 @@ def _vaipe_lines(path: Path) -> Iterator[_Line]:
     try:
         lines = [line for line in read_json(path) if line["label"] == "drugname"]
         drugs = [
-            re.sub(r"^\d+\)\s*", "", line["text"]) if line.get("mapping") is None else names[int(line["mapping"])]
+            re.sub(r"^\s*\d+\)", "", line["text"]) if line.get("mapping") is None else names[int(line["mapping"])]
             for line in lines
         ]
     except (TypeError, KeyError, ValueError):

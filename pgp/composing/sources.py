@@ -12,6 +12,7 @@ from pgp.datasets.config import is_vaipe, load_data_config
 from pgp.datasets.records import UNNAMED, LabelledPhoto, name_key
 from pgp.datasets.splits import read_split
 from pgp.errors import UserError
+from pgp.identification.shelves import read_drugs
 from pgp.inference.detector import Detector
 from pgp.inference.sources import list_items
 from pgp.parallel import in_parallel
@@ -88,15 +89,7 @@ def _read_source(path: Path) -> Source:
 
 def _read_drug_folders(root: Path) -> Source:
     """Every pill that the finder sees in a folder's photos is taken to be that folder's drug."""
-    drugs = {}
-    for path in sorted(root.iterdir()):
-        if is_photo(path):
-            log.warning(f"{path} is left out: it is in no drug's folder.")
-        elif path.is_dir() and not path.name.startswith((".", "__")):
-            if photos := sorted(filter(is_photo, path.iterdir())):
-                drugs[" ".join(path.name.split())] = photos
-            else:
-                log.warning(f"{path} is left out: no photos lie directly in it.")
+    drugs = {" ".join(drug.name.split()): drug.photos for drug in read_drugs(root).values()}
     if not drugs:
         raise UserError(f"{root} holds no folders of photos. Give each drug one, such as {root / 'Aspirin'}.")
     finder, labelled = Detector(), []

@@ -25,6 +25,14 @@ def related_photos(photos: Iterable[LabelledPhoto], by_prescription: bool = True
     return [groups[name] for name in sorted(groups, key=lambda name: (zlib.crc32(name.encode()), name))]
 
 
+def held_out_paths(photos: list[LabelledPhoto], share: float, by_prescription: bool = True) -> set[Path]:
+    held: set[Path] = set()
+    for group in related_photos(photos, by_prescription):
+        if len(held) < share * len(photos):
+            held.update(photo.path for photo in group)
+    return held
+
+
 def hold_out_for_calibration(train: Split, most_pills: int) -> tuple[Split, Split | None]:
     """What is left to train and build graphs on, and the held-out photos: None if the set cannot spare enough."""
     totals = _pills(train.photos)

@@ -15,7 +15,7 @@ from pgp.photos import is_photo
 from pgp.tables import read_table
 
 from .config import DataConfig
-from .holdout import related_photos
+from .holdout import held_out_paths
 from .prescriptions import read_prescription_list, read_scanned_prescription
 from .records import UNNAMED, LabelledPhoto, Prescription, Split, name_key
 
@@ -180,10 +180,7 @@ def _read_paper_release(config: DataConfig) -> Split:
 
 def _hold_out(split: Split, config: DataConfig, name: str) -> Split:
     """One side of a fixed division."""
-    held: set[Path] = set()
-    for group in related_photos(split.photos, config.split_by == "prescription"):
-        if len(held) < config.val_fraction * len(split.photos):
-            held.update(photo.path for photo in group)
+    held = held_out_paths(split.photos, config.val_fraction, config.split_by == "prescription")
     if name == "val":
         log.info(f"No validation labels: {len(held):,} training photos are held out for it")
         return Split([photo for photo in split.photos if photo.path in held])

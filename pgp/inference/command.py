@@ -13,6 +13,7 @@ from pgp.files import new_run_folder
 from pgp.machine import keep_freed_memory
 from pgp.parallel import in_parallel
 
+from .codes import read_codes
 from .detector import Detector
 from .options import DetectOptions
 from .outputs import FileNames, Outputs, Summary, protect_sources
@@ -37,6 +38,7 @@ def run(options: DetectOptions) -> Summary:
     detector = Detector(options.weights, **{name: getattr(options, name) for name in keywords})
     if detector.gallery:
         detector.gallery.refuse_results(options.project, options.name)
+    codes = read_codes(Path(options.codes).expanduser(), detector.names) if options.codes else {}
     folder = new_run_folder(options.project, options.name, options.exist_ok)
     protect_sources(items, folder)
 
@@ -47,7 +49,7 @@ def run(options: DetectOptions) -> Summary:
 
     seen = pills = failed = 0
     interrupted, verdicts = False, set[Verdict]()
-    with Outputs(folder, options, detector.names) as outputs:
+    with Outputs(folder, options, detector.names, codes) as outputs:
         try:
             for job, result, frame, crops, seconds in in_parallel(work, _jobs(items, options.vid_stride)):
                 outputs.record(result, job.stem, frame, crops, job.picture.frames_per_second)

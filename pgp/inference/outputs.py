@@ -67,15 +67,18 @@ class FileNames:
 class Outputs(ExitStack):
     """One run's files. `render` may run on any thread; `record` is called in order."""
 
-    def __init__(self, folder: Path, options: DetectOptions, names: list[str]) -> None:
+    def __init__(self, folder: Path, options: DetectOptions, names: list[str], codes: dict[str, str]) -> None:
         super().__init__()
-        self._folder, self._options = folder, options
+        self._folder, self._options, self._codes = folder, options, codes
         self._crop_folders = list(map(FileNames().claim, map(folder_name, names)))
         self._crop_names = FileNames(separator="")
         self._lines = self._open("results.jsonl")
-        self._table = csv.writer(self._open("predictions.csv", "utf-8-sig")) if options.save_csv else None
-        if self._table:
+        if options.save_csv:
+            self._table, self._counts = (
+                csv.writer(self._open(f"{n}.csv", "utf-8-sig")) for n in ("predictions", "counts")
+            )
             self._table.writerow(["Image Name", "Prediction", "Confidence"])
+            self._counts.writerow(["Image Name", "Drug", "Code", "Count"])
         self._video: cv2.VideoWriter | None = None
         self._video_file = self.enter_context(ExitStack())
 
@@ -102,10 +105,15 @@ class Outputs(ExitStack):
         return None, crops
 
     def record(self, result: Result, stem: str, frame: np.ndarray | None, crops: list[np.ndarray], rate: float) -> None:
-        print(json.dumps(result.to_dict() | {"saved_as": stem}, ensure_ascii=False), file=self._lines)
-        if self._table:
+        line = result.to_dict() | {"saved_as": stem}
+        for entry in line["pills"] if self._options.codes else ():
+            entry["code"] = self._codes.get(entry["name"])
+        print(json.dumps(line, ensure_ascii=False), file=self._lines)
+        if self._options.save_csv:
             name = stem + Path(result.source).suffix + ("" if result.frame is None else f" frame {result.frame}")
             self._table.writerows(spreadsheet_safe([name, p.label, round(p.confidence, 2)]) for p in result.pills)
+            counts = result.counts.items() or [("", "" if result.error else 0)]  # none is not the same as failed
+            self._counts.writerows(spreadsheet_safe([name, drug, self._codes.get(drug), n]) for drug, n in counts)
         for pill, crop in zip(result.pills, crops, strict=False):
             name = self._crop_names.claim(f"{self._crop_folders[pill.class_id]}/{_with_frame(stem, result)}")
             write_photo(self._folder / "crops" / f"{name}.jpg", crop, quality=95)

@@ -33,7 +33,7 @@ def test_labels_that_a_spreadsheet_saved_again_are_the_same(epillid):
     ("name", "change", "message"),
     [
         ("all_labels.csv", None, "holds no all_labels.csv"),
-        ("all_labels.csv", lambda text: text.replace(",", ";"), "no comma-separated column `label`"),
+        ("all_labels.csv", lambda text: text.replace("label", "kind", 1), "no column `label`"),
         ("all_labels.csv", lambda text: text.replace("True,False", "True,True", 1), "one front and one back"),
         ("folds/a/base/a_5folds_2.csv", None, "5folds_2.csv is missing"),
         ("folds/a/base/a_5folds_2.csv", lambda text: text.replace(".jpg", ".png"), "lists images that"),

@@ -137,3 +137,17 @@ def test_real_photos_are_named_from_one_reference(shared):
     gallery = Gallery("nih")
     right = [gallery.identify(front.path, back.path)[0].name == str(kind) for kind, (front, back) in pairs.items()]
     assert len(right) > 20 and np.mean(right) >= 0.9
+
+
+def test_counts_and_codes_reach_a_spreadsheet_as_text(gallery, shoot):
+    shoot("a.jpg", GREEN, CAPSULE, GREEN), shoot("b.jpg")
+    Path("codes.csv").write_text(f"Drug;Code\n{GREEN.upper()};=007\nOther;1", encoding="utf-8")
+    flags = {"gallery": "pills", "save_csv": True, "codes": "codes.csv"}
+    folder = cli.run("detect", source=["a.jpg", "b.jpg", "c.jpg"], **flags).folder
+    _, *rows = (folder / "counts.csv").read_text("utf-8-sig").splitlines()
+    assert sorted(rows) == [f"a.jpg,{CAPSULE},,1", f"a.jpg,{GREEN},'=007,2", "b.jpg,,,0", "c.jpg,,,"]
+    pills = json.loads((folder / "results.jsonl").read_text("utf-8").splitlines()[0])["pills"]
+    assert {(pill["class_id"], pill["name"], pill["code"]) for pill in pills} == {
+        (0, CAPSULE, None),
+        (1, GREEN, "=007"),
+    }

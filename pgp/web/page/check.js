@@ -12,21 +12,25 @@ export async function checkScreen(name) {
   const [{ caution, can_enrol }, doses] = await Promise.all([about(), call("GET", "doses")]);
   const dose = doses.find((each) => each.name === name);
   if (!dose) throw Error(`There is no saved dose "${name}".`);
+  const invite = () =>
+    show(
+      heading(`Check: ${name}`),
+      list(Object.entries(dose.counts).map(([drug, count]) => `${count} × ${drug}`)),
+      el("p", {}, "Lay the pills apart on a plain surface, imprints up, and come close."),
+      photoButtons(take),
+      link("Change this list", `#edit/${encodeURIComponent(name)}`));
   const take = async (file) => {
+    invite(); // should this photo fail, the last one's verdict must not pass for its own
     const result = await upload("check", { photo: file, dose: name });
     const photo = { url: await showable(file), width: result.width, height: result.height };
     const correct = async (boxes) => {
+      invite();
       showCheck({ ...job, isCorrected: true }, await upload("check", { photo: file, dose: name, boxes: JSON.stringify(boxes) }));
     };
     const job = { name, photo, caution, hasPictures: can_enrol, take, correct };
     showCheck(job, result);
   };
-  show(
-    heading(`Check: ${name}`),
-    list(Object.entries(dose.counts).map(([drug, count]) => `${count} × ${drug}`)),
-    el("p", {}, "Lay the pills apart on a plain surface, imprints up, and come close."),
-    photoButtons(take),
-    link("Change this list", `#edit/${encodeURIComponent(name)}`));
+  invite();
 }
 
 function showCheck(job, { pills, check }) {
@@ -43,7 +47,7 @@ function showCheck(job, { pills, check }) {
         box: pill.box,
         beside: job.hasPictures && drug && [0, 1].map((number) => enrolled(drug, number)),
         content: [
-          el("p", {}, reason ?? `It looks like ${drug}, and like no other drug.`),
+          el("p", {}, reason ?? "It matches this drug, and no other."),
           list([pill, ...pill.runners_up].map((each) => `${each.name ?? "None of your drugs"}: ${percentage(each.confidence)}`)),
         ],
         onchange: (box) => job.correct(withBox(boxes, index, box)),
@@ -65,7 +69,7 @@ function showCheck(job, { pills, check }) {
 
 function enrolled(drug, number) {
   const image = el("img", { src: pictureOf(drug, number), alt: `Enrolled photo of ${drug}` });
-  const figure = el("figure", {}, image, el("figcaption", {}, `Enrolled: ${drug}`));
+  const figure = el("figure", {}, image, el("figcaption", {}, "Enrolled"));
   image.onerror = () => figure.remove();
   return figure;
 }

@@ -9,6 +9,7 @@ export function countScreen() {
 }
 
 async function count(file) {
+  countScreen();
   const { width, height, pills } = await upload("count", { photo: file });
   const boxes = pills.map((pill) => pill.box).sort((a, b) => a[1] - b[1]);
   showCount({ url: await showable(file), width, height }, boxes, 0, boxes.length);

@@ -51,7 +51,7 @@ export function openPill(photo, { title, look, box, beside, content, onchange })
     const side = 1.35 * Math.max(right - left, bottom - top);
     const frame = el("rect", { x: left, y: top, width: right - left, height: bottom - top });
     const area = [(left + right - side) / 2, (top + bottom - side) / 2, side, side];
-    closeUp.replaceChildren(view(photo, area, { class: "photo", "aria-label": "This pill" }, frame), el("figcaption", {}, "In your photo"));
+    closeUp.replaceChildren(view(photo, area, { class: "photo", "aria-label": "This pill" }, frame), el("figcaption", {}, "Your pill"));
   };
   const resize = (share) => () => {
     const [x, y] = [share * (current[2] - current[0]), share * (current[3] - current[1])];
