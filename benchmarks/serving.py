@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +14,7 @@ import httpx
 import psutil
 
 from pgp import Detector, Gallery
+from pgp.inference.results import Result
 from pgp.web.guard import MOST_BYTES
 
 from .side_by_side import compare_calls, pgpnet
@@ -43,7 +44,7 @@ def main() -> None:
             gallery.enrol(f"drug {number}", photo, force=True)
         dose, finder, namer = dict.fromkeys(gallery.names[:2], 1), Detector(), Detector(gallery=gallery)
         client.put("/api/doses", json={"name": "dose", "counts": dose}).raise_for_status()
-        tasks = {"count": finder, "check": lambda photo: namer.check(photo, dose)}
+        tasks: dict[str, Callable[[Path], Result]] = {"count": finder, "check": lambda photo: namer.check(photo, dose)}
         files = {photo: photo.read_bytes() for photo in photos}
 
         def post(task: str, name: object, contents: bytes) -> httpx.Response:

@@ -1,4 +1,4 @@
-# VAIPE, by the VinUni-Illinois Smart Health Center and HUST. Both releases are read as downloaded: see docs/data.md.
+# VAIPE, by the VinUni-Illinois Smart Health Center and HUST. Both releases are read as downloaded: see docs/vaipe.md.
 path: ../datasets/vaipe  # holds public_train/ (the challenge release) or pills/ (the paper's)
 format: vaipe
 

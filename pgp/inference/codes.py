@@ -14,6 +14,7 @@ def read_codes(path: Path, names: Iterable[str]) -> dict[str, str]:
     for place, cells in read_table(path, ("drug", "code")):
         if not {"drug", "code"} <= cells.keys():
             raise UserError(f"{path} needs the columns drug,code.")
-        if cells["code"] and codes.setdefault(name_key(cells["drug"]), cells["code"]) != cells["code"]:
-            raise UserError(f'{place}: "{cells["drug"]}" already has another code. Keep one.')
+        drug, code = cells["drug"], cells["code"]
+        if drug and code and codes.setdefault(name_key(drug), code) != code:
+            raise UserError(f'{place}: "{drug}" already has another code. Keep one.')
     return {name: codes[name_key(name)] for name in names if name_key(name) in codes}

@@ -105,10 +105,10 @@ class Outputs(ExitStack):
         return None, crops
 
     def record(self, result: Result, stem: str, frame: np.ndarray | None, crops: list[np.ndarray], rate: float) -> None:
-        line = result.to_dict() | {"saved_as": stem}
+        line = result.to_dict()
         for entry in line["pills"] if self._options.codes else ():
             entry["code"] = self._codes.get(entry["name"])
-        print(json.dumps(line, ensure_ascii=False), file=self._lines)
+        print(json.dumps(line | {"saved_as": stem}, ensure_ascii=False), file=self._lines)
         if self._options.save_csv:
             name = stem + Path(result.source).suffix + ("" if result.frame is None else f" frame {result.frame}")
             self._table.writerows(spreadsheet_safe([name, p.label, round(p.confidence, 2)]) for p in result.pills)
