@@ -17,11 +17,10 @@ from pgp.photos import Photo
 from yolov5.boxes import clip, iou, sizes
 
 from .dose import Dose, Prescribed, read_dose
-from .inspection import FAINTEST, Inspection, inspect
+from .inspection import FAINT, HINT, Inspection, inspect
 from .opinion import GalleryOpinion, Opinion, TrainedOpinion
 from .verdict import judge
 
-_SELECTION = Selection(FAINTEST, DetectOptions.iou_thres, DetectOptions.max_det)
 _LEAST_SIDE = 4  # pixels
 _SAME_PILL = 0.4  # the overlap of two models' boxes
 _UNMISTAKABLE = 0.8  # the finder's confidence in a thing that a trained detector passed over, for it to raise a doubt
@@ -79,7 +78,7 @@ class Checker:
             is_same = iou(boxes, their_boxes) > _SAME_PILL
             overlooked = their_boxes[~is_same.any(0) & (theirs > _UNMISTAKABLE)]
             confidences = np.maximum(confidences, (is_same * theirs).max(1, initial=0))
-            boxes, confidences = np.vstack([boxes, overlooked]), np.append(confidences, [FAINTEST] * len(overlooked))
+            boxes, confidences = np.vstack([boxes, overlooked]), np.append(confidences, [FAINT] * len(overlooked))
         order = np.argsort(-confidences, kind="stable")
         return boxes[order], confidences[order]
 
@@ -92,6 +91,7 @@ def _given(boxes: np.ndarray, picture: Picture, photo: Photo) -> tuple[np.ndarra
 
 
 def _seek(runner: Runner, imgsz: tuple[int, int], picture: Picture, photo: Photo) -> tuple[np.ndarray, np.ndarray]:
-    found = locate(runner, _SELECTION, imgsz, photo, picture)
-    found = found.only((found.objectness > FAINTEST) & (sizes(found.boxes.round()) > 0).all(1))
+    least = HINT if runner.card.looks_closer else FAINT  # the finder's judge can all but veto a pill on an odd patch
+    found = locate(runner, Selection(least, DetectOptions.iou_thres, DetectOptions.max_det), imgsz, photo, picture)
+    found = found.only((found.objectness > least) & (sizes(found.boxes.round()) > 0).all(1))
     return found.boxes, found.objectness

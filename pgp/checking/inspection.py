@@ -18,7 +18,9 @@ from .appearance import in_words
 from .opinion import Opinion
 from .sizes import size_evidence
 
-FAINTEST, PLAIN = 0.2, 0.5  # confidences that a thing is a pill: between them, it may be one
+# Confidences that a thing is a pill. Under PLAIN the embedder must agree, and under FAINT it must be certain.
+HINT, FAINT, PLAIN = 0.03, 0.2, 0.5
+_CERTAIN, _SHARP = 0.005, 0.009  # its probability of no pill, and the blur
 TURNS = 2
 _MOST_HIDDEN = 0.2
 _MOST_INSIDE = 0.6  # of a box, in another: more, and they are one pill or lie on each other
@@ -62,7 +64,9 @@ def inspect(opinion: Opinion, picture: Picture, photo: Photo, boxes: np.ndarray,
     boxes, confidences = boxes[is_own], confidences[is_own]
     crops = list(squares(picture, photo, boxes, opinion.embedder.card.imgsz))
     described = opinion.embedder(crops, TURNS)
-    if not len(kept := np.flatnonzero((confidences >= PLAIN) | described.shows_pill)):
+    is_certain = (described.absent < _CERTAIN) & (described.blur < _SHARP)
+    may_be_pill = (confidences >= PLAIN) | np.where(confidences >= FAINT, described.shows_pill, is_certain)
+    if not len(kept := np.flatnonzero(may_be_pill)):
         return nothing
     boxes, confidences, described = boxes[kept], confidences[kept], described.only(kept)
     inside = _share_inside(boxes) * ~np.eye(len(boxes), dtype=bool)

@@ -12,6 +12,7 @@ import torch
 
 from pgp import Detector, Gallery, UserError, cli
 from pgp.checking.appearance import in_words
+from pgp.checking.inspection import Flaw, inspect
 from pgp.datasets.config import load_data_config
 from pgp.datasets.splits import read_split
 from pgp.identification.shelves import read_measurements
@@ -74,6 +75,13 @@ def test_a_spoilt_photo_of_the_right_dose_is_unsure(gallery, scene, flaw):
     else:
         pixels[y + 25 :, left - 20 :] = (120, 90, 70)
     assert detector(pixels).check.verdict == "unsure"
+
+
+def test_a_mere_hint_raises_a_doubt_only_if_it_is_plainly_a_pill(gallery, scene):
+    pixels, boxes = scene([GREEN, CAPSULE])
+    picture, boxes = one_picture(pixels), np.vstack([boxes, [20, 20, 190, 190]])
+    opinion = Detector(gallery=gallery).checker.opinion()
+    assert inspect(opinion, picture, picture.read(), boxes, np.array([0.9, 0.05, 0.05])).flaws == [None, Flaw.FAINT]
 
 
 def test_each_pill_is_marked_by_a_symbol_as_well_as_a_colour(gallery, scene):
