@@ -16,7 +16,6 @@ from .side_by_side import absolute, compare, copies, ours, peer, peer_parser
 def main() -> None:
     parser = peer_parser(__doc__)
     parser.add_argument("--data", type=absolute, required=True, help="a YOLO-format set's folder, such as palms")
-    parser.add_argument("--quick", action="store_true", help="only the two runs on cached images")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -31,10 +30,7 @@ def main() -> None:
             "pgpnet, 5 epochs": [*our_run, "--data", data, "--img", 416, "--epochs", 5, "--name", "short"],
             "YOLOv5n": [*peer_run, "--data", with_one_validation_photo(data), *cached],
         }
-        timed = {name: commands[name] for name in ("pgpnet", "YOLOv5n")} if args.quick else commands
-        compare("Cached images, 20 epochs at 416 px", timed, args.repeats, scratch)
-        if args.quick:
-            return
+        compare("Cached images, 20 epochs at 416 px", commands, args.repeats, scratch)
         with contextlib.redirect_stdout(io.StringIO()):
             short = cli.run("val", data=data, weights=scratch / "short/weights/last.pt", project=scratch, noplots=True)
         print(f"  The 5 epochs reach mAP {100 * short['mAP']:.1f}", flush=True)
