@@ -16,7 +16,7 @@ from pgp.models.onnx_runner import open_model
 from pgp.priors.sizes import KnownSizes
 
 SURE = 0.9  # the confidence that confirms a pill
-MOST_BLUR = 0.015
+MOST_BLUR = 0.013
 _SURE_LOG_ODDS = math.log(SURE / (1 - SURE))
 _BAR = 5.0  # the evidence at which a gallery confirms a pill that has no rival
 

@@ -55,7 +55,7 @@ class LookAlikeBatches:
             )
             is_restaged = is_restaged.flatten() & ~is_consumers
             pairs[is_restaged] = restaged(pairs[is_restaged])
-            pairs = recoloured(pairs, 0.9)
+            pairs = recoloured(_as_other_drugs(pairs), 0.9)
             pairs = torch.where(chance(pairs, 0.5), degraded(pairs), pairs)  # a crop's black edge has no noise
             yield Batch(views, pairs, faces.repeat_interleave(2), is_consumers)
 
@@ -69,6 +69,13 @@ class LookAlikeBatches:
         likeness = (marks[odds.multinomial(families)] @ marks.T).masked_fill(odds == 0, -2)
         nearest = likeness.topk(min(_NEIGHBOURS, len(marks))).indices
         return nearest.gather(1, odds[nearest].multinomial(members)).flatten()
+
+
+def _as_other_drugs(pairs: Tensor) -> Tensor:
+    """Sometimes all in a mirror, or in swapped colours: a long run would learn the few real photos by heart."""
+    is_mirrored, is_swapped = (torch.rand(2) < 1 / 3).tolist()
+    pairs = pairs.flip(3) if is_mirrored else pairs
+    return pairs[:, torch.randperm(3)] if is_swapped else pairs
 
 
 def _varied(views: Views) -> Views:

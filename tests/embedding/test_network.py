@@ -71,6 +71,15 @@ def test_eq_1_by_hand():
         assert loss.item() == pytest.approx(float(expected[name]), rel=1e-4), name
 
 
+def test_a_batch_cannot_collapse_into_one_embedding():
+    torch.manual_seed(0)
+    model = EmbeddingNetwork(Architecture("test_resnet", hidden=16, width=32, classes=4))
+    for name, parameter in model.project.named_parameters():
+        parameter.data += 5 * name.endswith("bias")
+    embeddings = functional.normalize(model.train()(torch.rand(16, 3, 32, 32)))
+    assert abs((embeddings @ embeddings.T).mean()) < 0.05
+
+
 def test_warping_never_mirrors():
     torch.manual_seed(0)
     images = torch.zeros(200, 3, 48, 48)
