@@ -14,6 +14,7 @@ from pgp.photos import read_photo
 from pgp.tables import read_table
 
 _DOSES, _PANEL = 10, 360
+_BLEED = 3  # pixels over which JPEG has mixed an image with its black bars
 
 
 def composed_doses(
@@ -48,7 +49,8 @@ def _side_by_side(images: list[PillImage], rng: np.random.Generator) -> np.ndarr
     for image in images:
         pixels = read_photo(image.path).pixels
         left, top, width, height = cv2.boundingRect((cv2.medianBlur(pixels.max(2), 5) > 12).astype(np.uint8))
-        crop = pixels[top + 1 : top + height - 1, left + 1 : left + width - 1].astype(np.float32)
+        crop = pixels[top + _BLEED : top + height - _BLEED, left + _BLEED : left + width - _BLEED].astype(np.float32)
+        height, width = crop.shape[:2]
         opacity = blurred(np.pad(np.ones(np.subtract(crop.shape[:2], 4), np.float32), 2), 1.2)
         matrix = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(0, 360), 1)
         matrix[:, 2] += (_PANEL - np.array([width, height])) / 2

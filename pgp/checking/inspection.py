@@ -20,6 +20,7 @@ from .sizes import size_evidence
 
 # Confidences that a thing is a pill. Under PLAIN the embedder must agree, and under FAINT it must be certain.
 HINT, FAINT, PLAIN = 0.03, 0.2, 0.5
+_SECONDED = 0.3  # is as good as PLAIN where the embedder is certain
 _CERTAIN, _SHARP = 0.005, 0.009  # its probability of no pill, and the blur
 TURNS = 2
 _MOST_HIDDEN = 0.2
@@ -65,13 +66,14 @@ def inspect(opinion: Opinion, picture: Picture, photo: Photo, boxes: np.ndarray,
     crops = list(squares(picture, photo, boxes, opinion.embedder.card.imgsz))
     described = opinion.embedder(crops, TURNS)
     is_certain = (described.absent < _CERTAIN) & (described.blur < _SHARP)
+    is_plain = described.shows_pill & (confidences >= np.where(is_certain, _SECONDED, PLAIN))
     may_be_pill = (confidences >= PLAIN) | np.where(confidences >= FAINT, described.shows_pill, is_certain)
     if not len(kept := np.flatnonzero(may_be_pill)):
         return nothing
-    boxes, confidences, described = boxes[kept], confidences[kept], described.only(kept)
+    boxes, described = boxes[kept], described.only(kept)
     inside = _share_inside(boxes) * ~np.eye(len(boxes), dtype=bool)
     has = {
-        Flaw.FAINT: (confidences < PLAIN) | ~described.shows_pill,
+        Flaw.FAINT: ~is_plain[kept],
         Flaw.CUT: touches_frame(boxes, photo.width, photo.height),
         Flaw.HIDDEN: (described.hidden > _MOST_HIDDEN) | (inside.max(1) > 0.9),
         Flaw.BLURRED: described.blur > opinion.most_blur,

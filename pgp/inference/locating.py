@@ -17,7 +17,9 @@ from .sources import Picture
 FINDER = bundled("weights") / "finder.onnx"
 
 
-def locate(runner: Runner, selection: Selection, imgsz: tuple[int, int], photo: Photo, picture: Picture) -> Found:
+def locate(
+    runner: Runner, selection: Selection, imgsz: tuple[int, int], photo: Photo, picture: Picture, twice: bool = False
+) -> Found:
     """With boxes in the full-size photo. Some may be less likely than the selection asks."""
     card = runner.card
     if card.looks_closer:
@@ -37,4 +39,4 @@ def locate(runner: Runner, selection: Selection, imgsz: tuple[int, int], photo: 
     if not card.looks_closer:
         return first
     looks = SecondLooks(photo, whole.inner_width / photo.width, picture.read, look_scaled, selection.iou_thres)
-    return weighed(looks.closer(looks.further(first)), photo.width, photo.height)
+    return weighed(looks.closer(looks.further(looks.again(first) if twice else first)), photo.width, photo.height)

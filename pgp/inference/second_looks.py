@@ -8,7 +8,7 @@ import numpy as np
 
 from pgp.models.runner import Found
 from pgp.photos import Photo
-from yolov5.boxes import clip, grown, intersections, sizes
+from yolov5.boxes import clip, grown, intersections, iou, sizes
 from yolov5.letterbox import fitted_size
 
 from .plausibility import weighed
@@ -40,15 +40,19 @@ class SecondLooks:
     find: Callable[[np.ndarray, float], Found]  # runs the network on pixels that it first scales by this factor
     iou_thres: float
 
+    def again(self, first: Found) -> Found:
+        """At half the size, for where a missed pill costs more than time: the two looks seldom miss the same one."""
+        far = self._from_afar(round(max(self.photo.width, self.photo.height) * self.scale / 2))
+        is_seen = (iou(far.boxes, first.boxes) > self.iou_thres) & (first.objectness > _SURE)
+        return self._merged(far.only(~is_seen.any(1) & (_lengths(far) * self.scale > _LARGE / 2)), first)
+
     def further(self, first: Found) -> Found:
         """For a pill that fills much of the frame."""
-        photo, confidences = self.photo, self._weighed(first)
+        confidences = self._weighed(first)
         is_sure = confidences > _SURE
         if is_sure.any() and not (self._is_large(first) & ~is_sure & (confidences > _HINT)).any():
             return first
-        size = fitted_size(photo.width, photo.height, (_FAR_SIDE, _FAR_SIDE))
-        far = self.find(cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA), 1)
-        far = far._replace(boxes=far.boxes * np.tile(np.divide((photo.width, photo.height), size), 2))
+        far = self._from_afar(_FAR_SIDE)
         return self._merged(far.only(self._is_large(far)), first)
 
     def closer(self, first: Found) -> Found:
@@ -80,6 +84,12 @@ class SecondLooks:
             parts.append(found.only(is_own & (_lengths(found) * scale < 2.5 * _MARGIN)))
             is_replaced |= _centred_in(first.boxes, tile) & (_lengths(first) * scale < 2 * _MARGIN)
         return self._merged(first.only(~is_replaced), Found.joined(parts))
+
+    def _from_afar(self, side: int) -> Found:
+        photo = self.photo
+        size = fitted_size(photo.width, photo.height, (side, side))
+        far = self.find(cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA), 1)
+        return far._replace(boxes=far.boxes * np.tile(np.divide((photo.width, photo.height), size), 2))
 
     def _weighed(self, found: Found) -> np.ndarray:
         return weighed(found, self.photo.width, self.photo.height).objectness
