@@ -22,7 +22,7 @@ from .sizes import size_evidence
 HINT, FAINT, PLAIN = 0.03, 0.2, 0.5
 _SECONDED = 0.3  # is as good as PLAIN where the embedder is certain
 _CERTAIN, _SHARP = 0.005, 0.009  # its probability of no pill, and the blur
-TURNS = 2
+_TURNS = 4
 _MOST_HIDDEN = 0.2
 _MOST_INSIDE = 0.6  # of a box, in another: more, and they are one pill or lie on each other
 
@@ -64,7 +64,7 @@ def inspect(opinion: Opinion, picture: Picture, photo: Photo, boxes: np.ndarray,
     is_own = _is_own_thing(boxes, confidences)
     boxes, confidences = boxes[is_own], confidences[is_own]
     crops = list(squares(picture, photo, boxes, opinion.embedder.card.imgsz))
-    described = opinion.embedder(crops, TURNS)
+    described = opinion.embedder(crops, _TURNS)
     is_certain = (described.absent < _CERTAIN) & (described.blur < _SHARP)
     is_plain = described.shows_pill & (confidences >= np.where(is_certain, _SECONDED, PLAIN))
     may_be_pill = (confidences >= PLAIN) | np.where(confidences >= FAINT, described.shows_pill, is_certain)

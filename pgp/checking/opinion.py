@@ -18,7 +18,7 @@ from pgp.priors.sizes import KnownSizes
 SURE = 0.9  # the confidence that confirms a pill
 MOST_BLUR = 0.013
 _SURE_LOG_ODDS = math.log(SURE / (1 - SURE))
-_BAR = 5.0  # the evidence at which a gallery confirms a pill that has no rival
+_BAR = 3.0  # the evidence at which a gallery confirms a pill that has no rival
 
 Crops = Callable[[int], Iterator[np.ndarray]]  # of the pills, with this side
 
