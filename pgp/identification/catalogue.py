@@ -10,11 +10,11 @@ from pgp.priors.sizes import KnownSizes
 
 from .cache import describe_photos
 from .description import Description
-from .evidence import Calibration
+from .evidence import Calibration, aligned, sharpened
 from .observer import Observer
 from .shelves import Drug, read_measurements
 
-SHORTLIST = 20  # photos
+SHORTLIST = 30  # photos
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,30 @@ class Catalogue:
     def photos_of(self, drug: int) -> slice:
         return slice(self.starts[drug], self.starts[drug + 1] if drug + 1 < len(self.starts) else len(self.photos))
 
-    def by_photo(self, pills: Description, are_sides: bool = False) -> np.ndarray:
-        """The evidence, (pills, photos). Imprints are aligned only with the photos of the likeliest drugs."""
+    def by_photo(self, pills: Description) -> np.ndarray:
+        """The evidence, (pills, photos)."""
         evidence = self.calibration.of_vectors(pills, self.described)
-        drugs = self.by_drug(evidence)
-        if are_sides:  # a blank side cannot tell which drugs are worth a closer look
-            drugs = np.broadcast_to(drugs.mean(0), drugs.shape)
-        promise = drugs.repeat(np.diff(self.starts, append=len(self.photos)), 1) + evidence / 100
-        for index, row in enumerate(promise):
-            best = np.argpartition(-row, min(SHORTLIST, len(row)) - 1)[:SHORTLIST]
-            evidence[index, best] += self.calibration.of_imprints(pills.only([index]), self.described.only(best))[0]
-        return evidence
+        agreements = self._agreements(pills, evidence, self.by_drug(evidence))
+        return evidence + self.calibration.of_imprints(agreements, pills, self.described)
+
+    def by_side(self, sides: Description) -> tuple[np.ndarray, np.ndarray]:
+        """For the sides of one pill: the evidence, and the scores that rank look-alikes. (sides, photos) each."""
+        evidence, marks = self.calibration.of_vectors(sides, self.described), sides.mark @ self.described.mark.T
+        promise = sharpened(evidence, marks, sides)
+        # A blank side cannot tell which drugs are worth a closer look.
+        agreements = self._agreements(sides, promise, self.by_drug(promise).mean(0, keepdims=True))
+        evidence += self.calibration.of_imprints(agreements, sides, self.described)
+        return evidence, sharpened(evidence, marks + agreements, sides)
 
     def by_drug(self, by_photo: np.ndarray) -> np.ndarray:
         """The evidence of each drug's best photo, (pills, drugs)."""
         return np.maximum.reduceat(by_photo, self.starts, axis=1)
+
+    def _agreements(self, pills: Description, by_photo: np.ndarray, by_drug: np.ndarray) -> np.ndarray:
+        """Imprints are aligned only with the photos of the likeliest drugs."""
+        promise = by_drug.repeat(np.diff(self.starts, append=len(self.photos)), 1) + by_photo / 100
+        agreements = np.zeros_like(by_photo)
+        for row, imprint, scores in zip(agreements, pills.imprint, promise, strict=True):
+            best = np.argpartition(-scores, min(SHORTLIST, len(row)) - 1)[:SHORTLIST]
+            row[best] = aligned(imprint, self.described.imprint[best])
+        return agreements

@@ -10,6 +10,7 @@ from .imprints import agreement
 _CLOSEST = 0.05
 _LEGIBLE_BLUR = 0.008  # at which about half of all imprints can be read
 _UNRELATED = 0.3  # how well two different imprints usually agree
+_SHARP_BLUR, _DETAIL_SCALE = 0.01, 30
 
 
 def likenesses(pills: Description, photos: Description) -> dict[str, np.ndarray]:
@@ -19,10 +20,19 @@ def likenesses(pills: Description, photos: Description) -> dict[str, np.ndarray]
     return _by_legibility({"bias": np.ones_like(mark), "mark": mark, "look": look}, pills, photos)
 
 
-def imprint_likenesses(pills: Description, photos: Description) -> dict[str, np.ndarray]:
-    """What aligning the imprints adds. It is too slow for every photo of a large gallery, and near 0 for most."""
-    agreements = np.stack([agreement(imprint, photos.imprint) for imprint in pills.imprint])
-    return _by_legibility({"imprint": (agreements - _UNRELATED).clip(0) ** 2}, pills, photos)
+def aligned(imprint: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Its agreement with each, beyond chance. It is too slow for every photo of a large gallery, and 0 for most."""
+    return (agreement(imprint, others) - _UNRELATED).clip(0)
+
+
+def imprint_likenesses(agreements: np.ndarray, pills: Description, photos: Description) -> dict[str, np.ndarray]:
+    return _by_legibility({"imprint": agreements**2}, pills, photos)
+
+
+def sharpened(evidence: np.ndarray, detail: np.ndarray, pills: Description) -> np.ndarray:
+    """For ranking only. Evidence levels off among look-alikes, which a sharp crop's mark and imprint tell apart."""
+    sharpness = 1 / (1 + (pills.blur[:, None] / _SHARP_BLUR) ** 4)
+    return evidence + sharpness * (_DETAIL_SCALE * detail - evidence)
 
 
 @dataclass(frozen=True)
@@ -32,13 +42,14 @@ class Calibration:
     weights: dict[str, float]
 
     def evidence(self, pills: Description, photos: Description) -> np.ndarray:
-        return self.of_vectors(pills, photos) + self.of_imprints(pills, photos)
+        agreements = np.stack([aligned(imprint, photos.imprint) for imprint in pills.imprint])
+        return self.of_vectors(pills, photos) + self.of_imprints(agreements, pills, photos)
 
     def of_vectors(self, pills: Description, photos: Description) -> np.ndarray:
         return self._weighed(likenesses(pills, photos)) + np.log(1.001 - pills.absent[:, None])
 
-    def of_imprints(self, pills: Description, photos: Description) -> np.ndarray:
-        return self._weighed(imprint_likenesses(pills, photos))
+    def of_imprints(self, agreements: np.ndarray, pills: Description, photos: Description) -> np.ndarray:
+        return self._weighed(imprint_likenesses(agreements, pills, photos))
 
     def of_sides(self, evidence: np.ndarray) -> np.ndarray:
         """From that of one side or both, (sides, drugs), to that of the pill. Two sides are partly the same news."""

@@ -126,18 +126,19 @@ class Gallery:
         described = observer.embedder([side.crop(observer.embedder.card.imgsz) for side in sides], _IDENTIFY_TURNS)
         for index in np.flatnonzero(~described.shows_pill):
             log.warning(f"{photos[index].source} seems to show no pill. Photograph one from close by.")
-        by_photo = catalogue.by_photo(
-            described.only(described.shows_pill | ~described.shows_pill.any()), are_sides=True
-        )
-        evidence = catalogue.calibration.of_sides(catalogue.by_drug(by_photo))
-        [each] = probabilities(evidence[None], _UNKNOWN)
+        by_photo, finer = catalogue.by_side(described.only(described.shows_pill | ~described.shows_pill.any()))
+        evidence, scores = (catalogue.calibration.of_sides(catalogue.by_drug(each)) for each in (by_photo, finer))
+        [overall] = probabilities(evidence[None], _UNKNOWN)
+        odds = np.exp(scores - scores.max(), dtype=float)
+        confidences = overall[:-1].sum() * odds / odds.sum()
 
         def likest(drug: int) -> list[Sighting]:
             own = catalogue.photos_of(drug)
             order = dict.fromkeys([*by_photo[:, own].argmax(1), *np.argsort(-by_photo[:, own].max(0))])
             return [self._pill_in(catalogue.photos[own][index]) for index in list(order)[:2]]
 
-        return Ranking(float(each[-1]), each[:-1], catalogue.names, np.argsort(-evidence, kind="stable"), sides, likest)
+        order = np.argsort(-scores, kind="stable")
+        return Ranking(float(overall[-1]), confidences, catalogue.names, order, sides, likest)
 
     def name_pills(self, picture: Picture, photo: Photo, boxes: np.ndarray) -> tuple[list[str | None], np.ndarray]:
         """The drugs' names and then None, and for each box the probability of each."""

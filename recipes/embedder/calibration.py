@@ -10,7 +10,7 @@ from torch import Tensor
 
 from pgp.identification.catalogue import SHORTLIST
 from pgp.identification.description import Description
-from pgp.identification.evidence import imprint_likenesses, likenesses
+from pgp.identification.evidence import aligned, imprint_likenesses, likenesses
 
 _MOST_DRUGS = 40  # in a patient's gallery
 _RIVALS = 100  # of a large gallery: the rest are too unlike the pill to count
@@ -61,8 +61,9 @@ def _trials(pills: Description, known: Description, asked: np.ndarray, photos: n
     terms = {name: table[asked[:, None, None], photos] for name, table in likenesses(pills, known).items()}
     for trial, promise in enumerate(terms["mark"].max(2)):
         drugs = np.argsort(-promise)[: SHORTLIST // 2]
-        aligned = imprint_likenesses(pills.only(asked[trial, None]), known.only(photos[trial, drugs].ravel()))
-        for name, values in aligned.items():
+        pill, likeliest = pills.only(asked[trial, None]), known.only(photos[trial, drugs].ravel())
+        agreements = aligned(pill.imprint[0], likeliest.imprint)[None]
+        for name, values in imprint_likenesses(agreements, pill, likeliest).items():
             if name not in terms:
                 terms[name] = np.zeros(photos.shape, np.float32)
             terms[name][trial, drugs] = values.reshape(-1, 2)
