@@ -3,17 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from . import machine
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 8  # each may hold a full-size photo
 
 
-def in_parallel(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
+def in_parallel[Job, Outcome](work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> Iterator[Outcome]:
     """Like `map`, on every core. It reads only a little ahead, so memory stays flat."""
     threads = min(machine.cores(), _MOST_THREADS)
     pending: deque[Future[Outcome]] = deque()

@@ -114,7 +114,7 @@ def _opened(path: Path | Upload, header_only: bool = False) -> Iterator[Image.Im
                 file.seek(0)
                 image = Image.open(io.BytesIO(file.read() + bytes(16)), formats=formats)
             yield image
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise UserError(too_large) from None
     except UnidentifiedImageError:
         raise UserError(f"{path} is empty or no picture. Use JPEG, HEIC, PNG, WebP, AVIF, TIFF or BMP.") from None
@@ -140,7 +140,7 @@ def _orientation(image: Image.Image) -> int:
         return 1
     try:
         orientation = image.getexif().get(_ORIENTATION, 1)
-    except (ValueError, SyntaxError, TypeError, struct.error):
+    except ValueError, SyntaxError, TypeError, struct.error:
         return 1
     return int(orientation) if orientation in range(1, 9) else 1
 

@@ -16,7 +16,7 @@ class Targets(NamedTuple):
     classes: Tensor  # (T,) negative for an object of no known class
     source: Tensor  # (T,) the photo it came from, unique within the batch: a mosaic holds several
 
-    def to(self, device: torch.device) -> "Targets":
+    def to(self, device: torch.device) -> Targets:
         return Targets(*(field.to(device, non_blocking=True) for field in self))
 
 

@@ -62,7 +62,7 @@ def _cut(name: str, from_stride: int, to_stride: int, pretrained: bool) -> tuple
     taps = [tap["module"] for tap in getattr(whole, "feature_info", [])]
     try:
         network = timm.models.FeatureListNet(whole, tuple(range(len(taps))), flatten_sequential="." in taps[-1])
-    except (AssertionError, IndexError):
+    except AssertionError, IndexError:
         raise ValueError(f"{name} is no plain chain of layers; use one such as a MobileNet or a ResNet") from None
     strides, widths = network.feature_info.reduction(), network.feature_info.channels()
     if to_stride not in strides or from_stride not in (1, *strides) or from_stride >= to_stride:

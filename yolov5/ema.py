@@ -2,15 +2,12 @@
 
 import copy
 import math
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-Network = TypeVar("Network", bound=nn.Module)
 
-
-class MovingAverage(Generic[Network]):
+class MovingAverage[Network: nn.Module]:
     """Follows `model` closely at first; its memory grows over about `ramp` updates."""
 
     def __init__(self, model: Network, ramp: float) -> None:

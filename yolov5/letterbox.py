@@ -35,7 +35,7 @@ class Letterbox:
     margin_y: int
 
     @classmethod
-    def fit(cls, width: int, height: int, limit_hw: tuple[int, int], stride: int) -> "Letterbox":
+    def fit(cls, width: int, height: int, limit_hw: tuple[int, int], stride: int) -> Letterbox:
         """Padded only as far as the next multiple of the stride."""
         inner_width, inner_height = fitted_size(width, height, limit_hw)
         return cls(width, height, inner_width, inner_height, -inner_width % stride, -inner_height % stride)

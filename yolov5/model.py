@@ -63,7 +63,7 @@ class Model(nn.Module):
             outputs = {i: output for i, output in outputs.items() if self._last_use.get(i, 0) > index} | {index: latest}
         return latest
 
-    def fold(self) -> "Model":
+    def fold(self) -> Model:
         """Switch to inference for good, with each batch norm merged into its convolution."""
         for module in list(self.eval().modules()):
             if isinstance(module, Conv):

@@ -18,7 +18,7 @@ class Thresholds(NamedTuple):
     per_class: Tensor  # 1: boxes of different classes do not suppress each other
 
     @classmethod
-    def of(cls, conf_thres: float, iou_thres: float, max_det: int, per_class: bool = False) -> "Thresholds":
+    def of(cls, conf_thres: float, iou_thres: float, max_det: int, per_class: bool = False) -> Thresholds:
         return cls(*(torch.tensor([v]) for v in (float(conf_thres), float(iou_thres), max_det, float(per_class))))
 
 

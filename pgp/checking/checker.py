@@ -35,7 +35,7 @@ class Checker:
     owner: Path  # of the names
 
     @classmethod
-    def of(cls, weights: Path, runner: Runner, imgsz: tuple[int, int], gallery: Gallery | None) -> "Checker":
+    def of(cls, weights: Path, runner: Runner, imgsz: tuple[int, int], gallery: Gallery | None) -> Checker:
         seekers = [(runner, imgsz)]
         if weights != FINDER:
             finder = load_runner(FINDER, "cpu")

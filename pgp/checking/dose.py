@@ -103,7 +103,7 @@ def _vaipe_lines(path: Path) -> Iterator[_Line]:
             re.sub(r"^\s*\d+\)", "", line["text"]) if line.get("mapping") is None else names[int(line["mapping"])]
             for line in lines
         ]
-    except (TypeError, KeyError, ValueError):
+    except TypeError, KeyError, ValueError:
         raise UserError(
             f"{path} is not one of VAIPE's prescriptions: a list of lines with `text`, `label` and a `mapping` from "
             f"0 to {len(names) - 1}. Give your own as a CSV with the columns drug,count."

@@ -3,18 +3,15 @@
 import colorsys
 import math
 from collections.abc import Mapping
-from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-Choice = TypeVar("Choice")
-
 _LETTERS = np.array(list("ABCDEGHKLMNOPRSTUV0012345689aabcdeeghilmnoooprstu"))
 
 
-def pick(rng: Generator, odds: Mapping[Choice, float]) -> Choice:
+def pick[Choice](rng: Generator, odds: Mapping[Choice, float]) -> Choice:
     weights = np.array(list(odds.values()), float)
     return list(odds)[rng.choice(len(odds), p=weights / weights.sum())]
 

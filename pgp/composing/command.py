@@ -2,6 +2,8 @@
 
 import logging
 import math
+import multiprocessing
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -40,7 +42,8 @@ def run(options: ComposeOptions) -> Path:
     counts = options.scenes, math.ceil(options.scenes / 20)
     jobs = [(split, number) for split, count in enumerate(counts) for number in range(count)]
     cv2.setNumThreads(0)  # its thread pool does not survive a fork
-    pool = ProcessPoolExecutor(machine.cores(), initializer=_start_worker, initargs=(stock, options, folder))
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)  # forks share the stock
+    pool = ProcessPoolExecutor(machine.cores(), context, _start_worker, (stock, options, folder))
     try:
         pills = sum(tqdm(pool.map(_write_scene, jobs, chunksize=8), "Composing", len(jobs), leave=False, disable=None))
     finally:

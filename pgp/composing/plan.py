@@ -19,7 +19,7 @@ class Plan(NamedTuple):
     piled: float  # and that it lies partly on top
 
     @classmethod
-    def random(cls, rng: Generator, width: int, height: int, any_pill: bool) -> "Plan":
+    def random(cls, rng: Generator, width: int, height: int, any_pill: bool) -> Plan:
         fewest, most = pick(rng, _COUNTS)
         count = round(log_uniform(rng, fewest, min(most, max(width * height / 900, fewest)))) if most else 0
         longest = math.sqrt(width * height / (count or 6)) * (0.95 if count == 1 else 0.72)

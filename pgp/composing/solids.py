@@ -27,7 +27,7 @@ class View:
     murk: float  # how dark it is in corners and at edges; white things on white light each other, and have little
 
     @classmethod
-    def random(cls, rng: Generator) -> "View":
+    def random(cls, rng: Generator) -> View:
         tilt = rng.uniform(*pick(rng, {(0, 0.25): 6, (0.25, 0.6): 3, (0.6, 0.95): 1}))
         slant = rng.uniform(0.05, 1.1)
         light = np.append(math.sin(slant) * direction(rng), math.cos(slant)).astype(np.float32)
@@ -49,7 +49,7 @@ class Solid:
     clarity: float = 0  # of a gel
 
     @classmethod
-    def of(cls, cutout: Cutout, length: float, rng: Generator, clarity: float = 0) -> "Solid":
+    def of(cls, cutout: Cutout, length: float, rng: Generator, clarity: float = 0) -> Solid:
         shrink = min(1.3 * length / cutout.length, 1)
         size = [max(round(side * shrink), 2) for side in cutout.pixels.shape[1::-1]]
         face = cv2.resize(cutout.pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255

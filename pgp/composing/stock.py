@@ -3,15 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from .chance import pick
 from .cutouts import Cutout
-
-Item = TypeVar("Item")
 
 
 class Backdrop(NamedTuple):
@@ -32,10 +30,10 @@ class Stock:
     textures: dict[int, list[np.ndarray]] = field(default_factory=dict)  # the backdrops with their pills painted out
 
 
-def from_any_group(rng: Generator, groups: dict[int, list[Item]]) -> Item:
+def from_any_group[Item](rng: Generator, groups: dict[int, list[Item]]) -> Item:
     """A group counts by the square root of its size, so that a large one does not crowd out the small ones."""
     return one_of(rng, groups[pick(rng, {key: math.sqrt(len(items)) for key, items in groups.items()})])
 
 
-def one_of(rng: Generator, items: Sequence[Item]) -> Item:
+def one_of[Item](rng: Generator, items: Sequence[Item]) -> Item:
     return items[int(rng.integers(len(items)))]

@@ -62,7 +62,7 @@ def load_data_config(name: str) -> DataConfig:
         root = _root_of_splits(file, [entry for entries in splits.values() for entry in entries])
     try:
         val_fraction = float(settings.get("val_fraction", 0.1))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         val_fraction = 0
     if not 0 < val_fraction < 1:
         raise UserError(f"{file}: val_fraction must be a number between 0 and 1, such as 0.1.")

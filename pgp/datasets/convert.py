@@ -87,7 +87,7 @@ def _read_coco(path: Path) -> list[_Entry]:
             )
             for image in contents["images"]
         ]
-    except (TypeError, KeyError, ValueError, AttributeError):
+    except TypeError, KeyError, ValueError, AttributeError:
         raise UserError(f"{path} is not COCO's format, with images, categories and annotations' bbox.") from None
 
 
@@ -102,5 +102,5 @@ def _read_voc(folder: Path) -> Iterator[_Entry]:
                 [[float(pill.findtext(f"bndbox/{corner}", "")) for corner in corners] for pill in pills],
                 [pill.findtext("name", "") for pill in pills],
             )
-        except (ElementTree.ParseError, ValueError):
+        except ElementTree.ParseError, ValueError:
             log.warning(f"{path} is not Pascal VOC's format, with a bndbox for each object. It is left out.")

@@ -63,7 +63,7 @@ class PhotoSet:
     def __len__(self) -> int:
         return len(self.examples)
 
-    def only(self, is_wanted: Callable[[LabelledPhoto], bool]) -> "PhotoSet":
+    def only(self, is_wanted: Callable[[LabelledPhoto], bool]) -> PhotoSet:
         part = copy(self)
         part.examples = [example for example in self.examples if is_wanted(example.photo)]
         return part
@@ -85,7 +85,7 @@ class PhotoSet:
         """The width and height of every box at network size."""
         return np.concatenate([sizes(e.photo.boxes) * self.size / max(e.width, e.height) for e in self.examples])
 
-    def shared_with(self, other: "PhotoSet") -> int:
+    def shared_with(self, other: PhotoSet) -> int:
         """How many of the other's photos are here too, under any name."""
         own = {example.fingerprint for example in self.examples}
         return sum(example.fingerprint in own for example in other.examples)

@@ -19,7 +19,7 @@ def read_scanned_prescription(path: Path, classes: int) -> Prescription:
         lines = read_json(path)
         drugs = {int(line["mapping"]) for line in lines if line.get("mapping") is not None}
         diagnosis = " ".join(line["text"] for line in lines if line["label"] == "diagnose")
-    except (TypeError, KeyError, ValueError, AttributeError):
+    except TypeError, KeyError, ValueError, AttributeError:
         raise UserError(f"{path} is not a list of lines with `text`, `label` and `mapping`.") from None
     return Prescription(frozenset(drug for drug in drugs if 0 <= drug < classes), diagnosis_codes(diagnosis), path.stem)
 
@@ -36,7 +36,7 @@ def read_prescription_list(path: Path, names: Sequence[str]) -> list[Prescriptio
             Prescription(frozenset(ids[drug] for drug in drugs if drug in ids), _diagnoses(diagnoses))
             for drugs, diagnoses in entries
         ]
-    except (TypeError, KeyError, AttributeError):
+    except TypeError, KeyError, AttributeError:
         raise UserError(f'{path} should be a list of {{"pills": [{{"name": "..."}}], "diagnose": ["..."]}}.') from None
     if unknown := sorted({drug for drugs, _ in entries for drug in drugs} - ids.keys()):
         log.warning(

@@ -79,7 +79,7 @@ def _read_label_files(folder: Path, read: Callable[[Path, Any], LabelledPhoto]) 
             split.photos.append(read(path, read_json(path)))
         except UserError as error:
             split.left_out.append(str(error))
-        except (TypeError, KeyError, ValueError, AttributeError):
+        except TypeError, KeyError, ValueError, AttributeError:
             split.left_out.append(f"{path} does not hold boxes with `x`, `y`, `w`, `h` and `label`.")
     return split
 
@@ -123,7 +123,7 @@ def _read_truth_table(path: Path) -> dict[str, np.ndarray]:
         try:
             name, *numbers = (cells[column] for column in _TRUTH_COLUMNS)
             truth[name].append([_pixels(number) for number in numbers])
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise UserError(
                 f"{place}: expected the columns {', '.join(_TRUTH_COLUMNS)}, with plain numbers and no thousands "
                 "separators."
@@ -144,7 +144,7 @@ def _prescription_map(folder: Path) -> dict[str, str]:
     try:
         pairs = listing.items() if isinstance(listing, dict) else [(entry["pres"], entry["pill"]) for entry in listing]
         return {_stem(photo): _stem(prescription) for prescription, photos in pairs for photo in photos}
-    except (TypeError, KeyError):
+    except TypeError, KeyError:
         raise UserError(f"{path} should map each prescription to its photos. Download it again.") from None
 
 

@@ -29,7 +29,7 @@ class Challenge:
     predictions: list[Prediction] = field(default_factory=list)
 
     @classmethod
-    def of(cls, split: Split, selection: Selection) -> "Challenge | None":
+    def of(cls, split: Split, selection: Selection) -> Challenge | None:
         prescribed = {prescription.name: prescription.drugs for prescription in split.prescriptions}
         if lacking := [photo for photo in split.photos if photo.prescription not in prescribed]:
             log.info(

@@ -25,7 +25,7 @@ class Prediction(NamedTuple):
     is_first_choice: np.ndarray  # (d,) whether this is the name that `detect` would give the pill
     by_appearance: np.ndarray  # (d,) the pill's class before the graphs
 
-    def as_detected(self, conf_thres: float) -> "Prediction":
+    def as_detected(self, conf_thres: float) -> Prediction:
         """One name for each pill, thinned to `detect.py`'s default thresholds."""
         kept = np.flatnonzero(self.is_first_choice & (self.confidences > conf_thres))
         boxes, confidences = (torch.from_numpy(field[kept]).float() for field in (self.boxes, self.confidences))

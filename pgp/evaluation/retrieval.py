@@ -14,7 +14,7 @@ class Retrieval(NamedTuple):
     gap1: float
 
     @classmethod
-    def of(cls, scores: np.ndarray, truth: np.ndarray) -> "Retrieval":
+    def of(cls, scores: np.ndarray, truth: np.ndarray) -> Retrieval:
         """From (queries, types), and each query's right type. A tie counts against the right one."""
         right = scores[np.arange(len(truth)), truth]
         ranks = (scores >= right[:, None]).sum(1)

@@ -26,7 +26,7 @@ class Catalogue:
     calibration: Calibration
 
     @classmethod
-    def of(cls, drugs: list[Drug], observer: Observer) -> "Catalogue":
+    def of(cls, drugs: list[Drug], observer: Observer) -> Catalogue:
         """A drug with no usable photo is left out."""
         owners = {photo: index for index, drug in enumerate(drugs) for photo in drug.photos}
         photos, described = describe_photos(observer, list(owners))

@@ -21,8 +21,8 @@ class Description(NamedTuple):
         return self.absent < 0.5
 
     @classmethod
-    def joined(cls, parts: list["Description"]) -> "Description":
+    def joined(cls, parts: list[Description]) -> Description:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def only(self, chosen: np.ndarray | slice | list[int]) -> "Description":
+    def only(self, chosen: np.ndarray | slice | list[int]) -> Description:
         return Description(*(field[chosen] for field in self))

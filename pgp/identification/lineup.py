@@ -38,7 +38,7 @@ class Lineup:
         return "\n".join(self.labels)
 
     def save(self, path: str | PathLike[str]) -> Path:
-        marks = map(Mark, self.boxes.tolist(), self.labels, range(len(self.boxes)))
+        marks = map(Mark, self.boxes.tolist(), self.labels, range(len(self.boxes)), strict=True)
         return save_drawing(Path(path), draw_marks(self.picture.read().pixels, marks), [self.picture.source])
 
 

@@ -43,7 +43,7 @@ def read_drugs(root: Path) -> dict[str, Drug]:
     if (card := root / _CARD).exists():
         try:
             GalleryCard.from_dict(read_json(card), card)
-        except (TypeError, KeyError):
+        except TypeError, KeyError:
             raise UserError(f"{card} is damaged. Delete it; the drugs are not in it.") from None
     drugs: dict[str, Drug] = {}
     for path in sorted(root.iterdir(), key=str):
@@ -112,7 +112,7 @@ def read_measurements(drugs: list[Drug]) -> list[LabelledPhoto]:
             try:
                 boxes = np.array(read_json(file), float).reshape(-1, 4)
                 rows[file.name].append(np.column_stack([np.asarray_chkfinite(boxes), np.full(len(boxes), index)]))
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise UserError(f"{file} is damaged. Delete it, and run `pgpnet enrol --together` again.") from None
     tables = {name: np.vstack(parts) for name, parts in rows.items()}
     return [LabelledPhoto(Path(name), table[:, :4], table[:, 4].astype(int)) for name, table in tables.items()]

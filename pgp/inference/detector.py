@@ -52,8 +52,8 @@ class Detector:
         self,
         weights: str | os.PathLike[str] | None = None,
         *,
-        gallery: "Gallery | str | os.PathLike[str] | None" = None,
-        prescription: "Prescribed | None" = None,
+        gallery: Gallery | str | os.PathLike[str] | None = None,
+        prescription: Prescribed | None = None,
         device: str | int = "",
         imgsz: int | Sequence[int] | None = None,
         conf_thres: float | None = None,
@@ -94,7 +94,7 @@ class Detector:
         return [*drugs, UNKNOWN] if self.gallery or self._dose else drugs
 
     @property
-    def checker(self) -> "Checker":
+    def checker(self) -> Checker:
         from pgp.checking.checker import Checker  # SciPy is slow to import
 
         self._checker = self._checker or Checker.of(self._weights, self._runner, self.imgsz, self.gallery)
@@ -122,7 +122,7 @@ class Detector:
         """Results one at a time and in order, for sources too long to wait for. A number is a webcam."""
         return in_parallel(self.examine, pictures(list_items(source), vid_stride))
 
-    def check(self, photo: Source, prescription: "Prescribed", boxes: ArrayLike | None = None) -> Result:
+    def check(self, photo: Source, prescription: Prescribed, boxes: ArrayLike | None = None) -> Result:
         """One photo against a file, counts by name, or a list of names. The verdict is in the result's `check`.
 
         `boxes`, (n, 4), are a person's correction of where the pills are.
@@ -156,6 +156,6 @@ class Detector:
         return [pill for pill in pills if pill.confidence > self._selection.conf_thres]
 
     @staticmethod
-    def _named_by_gallery(gallery: "Gallery", found: Found, photo: Photo, picture: Picture) -> list[Pill]:
+    def _named_by_gallery(gallery: Gallery, found: Found, photo: Photo, picture: Picture) -> list[Pill]:
         names, probabilities = gallery.name_pills(picture, photo, found.boxes)
         return [Pill.of(box, row, row, names) for box, row in zip(found.boxes, probabilities, strict=True)]

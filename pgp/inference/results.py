@@ -53,9 +53,7 @@ class Pill(Candidate):
     runners_up: tuple[Candidate, ...]
 
     @classmethod
-    def of(
-        cls, box: np.ndarray, confidences: np.ndarray, appearance: np.ndarray, names: Sequence[str | None]
-    ) -> "Pill":
+    def of(cls, box: np.ndarray, confidences: np.ndarray, appearance: np.ndarray, names: Sequence[str | None]) -> Pill:
         best, *others = best_candidates(confidences, names, 1 + _RUNNERS_UP)
         [by_appearance] = best_candidates(appearance, names, 1)
         runners_up = tuple(other for other in others if other.confidence >= _LEAST_RUNNER_UP)
@@ -109,7 +107,7 @@ class Result:
     check: Check | None = None  # if a prescription was given
 
     @classmethod
-    def of(cls, picture: Picture, photo: Photo, pills: tuple[Pill, ...]) -> "Result":
+    def of(cls, picture: Picture, photo: Photo, pills: tuple[Pill, ...]) -> Result:
         return cls(picture.source, photo.width, photo.height, pills, None, picture.frame, lambda: picture.read().pixels)
 
     @property

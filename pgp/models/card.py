@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from pgp.errors import UserError
 
@@ -23,9 +23,6 @@ class Versioned:
         if (kind := stored.get("kind", ModelCard.KIND)) != cls.KIND:
             raise UserError(f"{file} holds the wrong kind of model: {kind}, where {cls.KIND} is needed.")
         return cls(**{key: value for key, value in stored.items() if key not in ("format_version", "kind")})
-
-
-Card = TypeVar("Card", bound=Versioned)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,11 +18,11 @@ from yolov5 import official
 from yolov5.model import Model
 
 from .build import build_model
-from .card import Card, ModelCard
+from .card import ModelCard, Versioned
 
 
 @dataclass(frozen=True)
-class Stored(Generic[Card]):
+class Stored[Card: Versioned]:
     card: Card
     spec: dict[str, Any]  # the model YAML, with nothing left to look up
     weights: dict[str, Tensor]  # prior graphs included

@@ -11,7 +11,7 @@ import onnxruntime
 from pgp import machine
 from pgp.errors import UserError
 
-from .card import Card, ModelCard
+from .card import ModelCard, Versioned
 from .runner import Found, Selection
 
 CARD_KEY, OPINION_KEY = "pgpnet", "pgpnet_opinion"
@@ -39,7 +39,7 @@ class OnnxRunner:
         return base64.b64decode(self._session.get_modelmeta().custom_metadata_map.get(OPINION_KEY, ""))
 
 
-def open_model(
+def open_model[Card: Versioned](
     path: Path, device: str, kind: type[Card], part: bytes | None = None
 ) -> tuple[onnxruntime.InferenceSession, Card]:
     """The model in a file, or one that is a `part` of it."""

@@ -36,14 +36,14 @@ class Found(NamedTuple):
     appearance: np.ndarray  # (n, classes): the same before the graphs
 
     @classmethod
-    def by_image(cls, images: int, image: np.ndarray, *fields: np.ndarray) -> list["Found"]:
+    def by_image(cls, images: int, image: np.ndarray, *fields: np.ndarray) -> list[Found]:
         return [cls(*fields).only(image == index) for index in range(images)]
 
     @classmethod
-    def joined(cls, parts: list["Found"]) -> "Found":
+    def joined(cls, parts: list[Found]) -> Found:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def only(self, chosen: np.ndarray) -> "Found":
+    def only(self, chosen: np.ndarray) -> Found:
         return Found(*(field[chosen] for field in self))
 
 

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from pgp.devices import autocast, choose_device, half_precision
-from yolov5.ema import Network
 from yolov5.head import AnchorOutputs
 from yolov5.model import Model
 from yolov5.nms import Thresholds
@@ -30,8 +29,8 @@ def run_network(model: Model, images: Tensor, dtype: torch.dtype | None) -> Anch
         return model(scaled)
 
 
-def place(model: Network, device: torch.device) -> Network:
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def place[Network: torch.nn.Module](model: Network, device: torch.device) -> Network:
+    return model.to(device, memory_format=torch.channels_last)
 
 
 class TorchRunner:
@@ -40,7 +39,7 @@ class TorchRunner:
         self._busy = threading.Lock()  # one call already uses every core
 
     @classmethod
-    def load(cls, weights: Path, device_name: str, half: bool) -> "TorchRunner":
+    def load(cls, weights: Path, device_name: str, half: bool) -> TorchRunner:
         checkpoint, device = load_checkpoint(weights), choose_device(device_name)
         dtype = half_precision(device, training=False) if half else None
         if half and dtype is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from yolov5.boxes import sizes
 GUESSES = 4  # of a pill that tells of another, only the likeliest drugs count
 MOST_SENDERS = 32  # the first ones, which are the surest; it keeps a tray of pills linear in cost
 _LEAST_SPREAD = 0.04
-
-Array = TypeVar("Array", bound=Any)  # NumPy's or torch's: the detector and the check of a dose share this code
 
 
 class RelativeSizes(NamedTuple):
@@ -29,7 +27,7 @@ class KnownSizes(NamedTuple):
     spread: float  # of a seen log ratio about the expected one
 
     @classmethod
-    def of(cls, photos: Sequence[LabelledPhoto], classes: int) -> "KnownSizes":
+    def of(cls, photos: Sequence[LabelledPhoto], classes: int) -> KnownSizes:
         from scipy.sparse.csgraph import connected_components  # naming pills should not wait for this import
 
         # A large gallery has measured few of its drugs.
@@ -47,12 +45,13 @@ def log_diagonals(boxes: np.ndarray) -> np.ndarray:
     return np.log(squared_diagonals(boxes)) / 2
 
 
-def squared_diagonals(boxes: Array) -> Array:
+# These two take NumPy's arrays or torch's: the detector and the check of a dose share them.
+def squared_diagonals[Array: Any](boxes: Array) -> Array:
     """A capsule's box nearly doubles in area as it turns, while its diagonal hardly changes."""
     return ((boxes[..., 2:] - boxes[..., :2]) ** 2).sum(-1).clip(min=1)
 
 
-def size_fit(misfit: Array, noise: float) -> Array:
+def size_fit[Array: Any](misfit: Array, noise: float) -> Array:
     """Of a seen log size ratio that is this far from the expected one. It has Cauchy's heavy tail."""
     return 1 / (1 + (misfit / noise) ** 2)
 

@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed, nn
-
-Value = TypeVar("Value")
 
 # The others wait while one reads a slow disk or validates. A failure need not wait this out: torchrun ends them all.
 _PATIENCE = timedelta(hours=6)
@@ -22,7 +19,7 @@ class Team:
     size: int
 
     @classmethod
-    def from_environment(cls) -> "Team":
+    def from_environment(cls) -> Team:
         return cls(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
 
     @property
@@ -49,7 +46,7 @@ class Team:
             distributed.all_reduce(values)
         return values / self.size
 
-    def leaders(self, value: Value) -> Value:
+    def leaders[Value](self, value: Value) -> Value:
         """The value that the leader passed."""
         holder = [value]
         if self.size > 1:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 import torch
 
@@ -16,12 +16,13 @@ from pgp.models.checkpoint import Stored
 
 from .distributed import Team
 from .loop import Trainer
-from .resume import Options, Saved, find_run
+from .options import LoopOptions
+from .resume import find_run
 from .run_folder import RunFolder
 
 
 @dataclass(frozen=True)
-class Launch(Generic[Options, Saved]):
+class Launch[Options: LoopOptions, Saved: Stored]:
     options: Options  # of a resumed run, those that it began with
     team: Team
     device: torch.device
@@ -29,7 +30,7 @@ class Launch(Generic[Options, Saved]):
     path: Path | None  # of a resumed run
 
     @classmethod
-    def of(cls, options: Options, load: Callable[[Path], Saved]) -> "Launch[Options, Saved]":
+    def of(cls, options: Options, load: Callable[[Path], Saved]) -> Launch[Options, Saved]:
         team = Team.from_environment()
         if not team.leads:
             logging.getLogger("pgp").setLevel(logging.ERROR)

@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from typing import Any, Generic, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from torch import nn
 from tqdm import tqdm
 
 from pgp.errors import UserError
-from yolov5.ema import MovingAverage, Network
+from yolov5.ema import MovingAverage
 from yolov5.hyperparameters import Optimisation
 from yolov5.optimizer import Schedule, build_optimizer
 
@@ -35,7 +35,7 @@ class Batches(Protocol):
     def epoch(self, epoch: int) -> Iterator[Any]: ...
 
 
-class Trainer(Generic[Network]):
+class Trainer[Network: nn.Module]:
     def __init__(
         self, objective: Network, batches: Batches, hyp: Optimisation, options: LoopOptions, team: Team, fp16: bool
     ) -> None:

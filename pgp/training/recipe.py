@@ -50,6 +50,6 @@ def _checked(given: Mapping[str, Any], origin: object) -> dict[str, Any]:
             values[key] = (
                 _OPTIMIZERS.get(str(value).lower(), value) if key == "optimizer" else float(value)
             )  # YAML reads 1e-3 as text
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UserError(f"{origin}: {key} is {value}; it must be a number such as 0.5.") from None
     return values

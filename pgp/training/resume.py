@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from pgp.errors import UserError
 from pgp.flags import spelled
@@ -11,14 +10,13 @@ from pgp.models.checkpoint import Stored
 
 from .options import LoopOptions
 
-Options = TypeVar("Options", bound=LoopOptions)
-Saved = TypeVar("Saved", bound=Stored)
-
 # These may change midway. `data` may too, since data sets move; its names are checked.
 _FREE = frozenset("data epochs patience device workers cache save_period noval noplots noamp opinion_steps".split())
 
 
-def find_run(options: Options, load: Callable[[Path], Saved]) -> tuple[Options, Saved, Path]:
+def find_run[Options: LoopOptions, Saved: Stored](
+    options: Options, load: Callable[[Path], Saved]
+) -> tuple[Options, Saved, Path]:
     """The options to go on with, the checkpoint, and the run's folder."""
     path = _last_checkpoint(options)
     checkpoint = load(path)

@@ -44,5 +44,5 @@ class SavedDoses:
     def _read(path: Path) -> DoseCard:
         try:
             return DoseCard.from_dict(read_json(path), path)
-        except (TypeError, KeyError):
+        except TypeError, KeyError:
             raise UserError(f"{path} is damaged. Save that dose again.") from None

@@ -28,7 +28,7 @@ class Body(NamedTuple):
     grain: Tensor  # and how fine
 
     @classmethod
-    def of(cls, packed: Tensor) -> "Body":
+    def of(cls, packed: Tensor) -> Body:
         return cls(*(field.contiguous() for field in packed.split(1, 1)))
 
 

@@ -21,7 +21,7 @@ class Lamp(NamedTuple):
     share: Tensor  # of all light
 
     @classmethod
-    def random(cls, like: Tensor) -> "Lamp":
+    def random(cls, like: Tensor) -> Lamp:
         slant, angle = uniform(like, 0.05, 1.15), uniform(like, 0, math.tau)
         direction = torch.cat([slant.sin() * angle.cos(), slant.sin() * angle.sin(), slant.cos()], 1)
         return cls(direction, uniform(like, 0.08, 0.9))

@@ -36,7 +36,7 @@ class Heads(NamedTuple):
     hidden: Tensor
 
     @classmethod
-    def of(cls, outputs: Tensor) -> "Heads":
+    def of(cls, outputs: Tensor) -> Heads:
         mark, look, absent, blur, hidden = outputs.split(_WIDTHS, 1)
         unit = functional.normalize
         return cls(unit(mark), unit(look), absent[:, 0] - 3, _USUAL_BLUR * blur[:, 0].exp(), hidden[:, 0] - 3)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,13 +12,11 @@ from pgp.embedding.augment import axes, chance, normal, sample, uniform
 from .drugs import Body
 from .faces import REACH
 
-Function = TypeVar("Function", bound=Callable)
-
 _STEPS = 14
 _NUDGE = 0.02  # over which a slope is measured
 
 
-def fused(function: Function) -> Function:
+def fused[Function: Callable](function: Function) -> Function:
     """Chains of small steps are bound by memory. Compiling them takes a minute, and a C++ compiler."""
     return torch.compile(function, dynamic=False)  # type: ignore[return-value]
 

@@ -22,7 +22,7 @@ class Seen(NamedTuple):
 
     @classmethod
     @torch.no_grad()
-    def by(cls, objective: MarkAndLook, crops: Tensor, shifts: slice = slice(None)) -> "Seen":
+    def by(cls, objective: MarkAndLook, crops: Tensor, shifts: slice = slice(None)) -> Seen:
         device = objective.is_photographed.device
         parts = (objective.see(as_floats(batch, device)) for batch in crops.split(_BATCH))
         marks, rings = zip(*((Heads.of(out).mark, rings[:, shifts].clone()) for out, _, rings in parts), strict=True)

@@ -60,4 +60,4 @@ def test_a_tray_of_two_hundred():
 def test_a_seed_gives_its_scene_again_and_the_stock_is_not_written_into(two_drugs):
     for seed in range(20):
         first, second = (compose_scene(two_drugs, np.random.default_rng(seed), 96, 96) for _ in range(2))
-        assert all(map(np.array_equal, first, second))
+        assert all(map(np.array_equal, first, second, strict=True))

@@ -22,7 +22,7 @@ ROOMY_FILL = 0.8  # leaves room to turn and shift
 def some_pills(photos: Sequence[LabelledPhoto], most_of_drug: int, most: int) -> list[LabelledPhoto]:
     """Photos at random, each with those of its pills that are still wanted."""
     chosen, taken = [], Counter[int]()
-    for index in np.random.default_rng(0).permutation(len(photos)):
+    for index in np.random.default_rng(0).permutation(len(photos)).tolist():
         photo = photos[index]
         wanted = np.array([drug != UNNAMED and taken[drug] < most_of_drug for drug in photo.classes], bool)
         if wanted.any() and taken.total() < most:

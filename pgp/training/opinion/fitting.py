@@ -56,7 +56,8 @@ def fit_opinion(
     dtype = None if options.noamp else half_precision(device, training=True)
     objective = place(Prototypes(shipped_network(), dtype, drugs), device).eval()
     for drug in labels.unique().tolist():
-        objective.start(drug, as_floats(crops[np.resize(np.flatnonzero(labels == drug), PROTOTYPES)], device))
+        firsts = np.resize(np.flatnonzero(labels == drug), PROTOTYPES).tolist()
+        objective.start(drug, as_floats(crops[firsts], device))
 
     batches = CropBatches(crops, labels, _BATCH, -(-steps // _EPOCHS), device)
     hyp = replace(adamw(_RATE, _BATCH), warmup_steps=20, ema_ramp=steps)
