@@ -18,7 +18,7 @@ def in_perspective(
     size = canvas.shape[1::-1]
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     skewed = np.abs(corners - rng.uniform(0, 0.14, (4, 2)))
-    matrix = cv2.getPerspectiveTransform(*((quad * size).astype(np.float32) for quad in (skewed, corners)))
+    matrix = cv2.getPerspectiveTransform((skewed * size).astype(np.float32), (corners * size).astype(np.float32))
     # Outlines measure from pixel edges, OpenCV from pixel centres.
     moved = [cv2.perspectiveTransform(outline[None] - 0.5, matrix)[0] + 0.5 for outline in outlines]
     return cv2.warpPerspective(canvas, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), moved

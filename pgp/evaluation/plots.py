@@ -54,7 +54,7 @@ def plot_confusion(folder: Path, naming: Naming, names: list[str]) -> None:
         axes.set_xticks(range(len(shown)), labels, rotation=90, fontsize=size)
         axes.set_yticks(range(len(shown)), labels, fontsize=size)
         axes.set(xlabel="True", ylabel="Predicted")
-        for row, column in np.argwhere(shares > 0) if len(shown) <= 30 else []:
+        for row, column in np.argwhere(shares > 0).tolist() if len(shown) <= 30 else []:
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(
                 column, row, str(counts[shown[row], shown[column]]), ha="center", va="center", color=colour, size=8
