@@ -18,7 +18,7 @@ def smoothed(points: np.ndarray) -> np.ndarray:
     """The hull of the points, evenly sampled, and without the corners that pixels and labelling leave."""
     ring = hull(points)
     ring = np.vstack([ring, ring[:1]])
-    travelled = np.append(0, np.linalg.norm(np.diff(ring, axis=0), axis=1).cumsum())
+    travelled = np.cumulative_sum(np.linalg.norm(np.diff(ring, axis=0), axis=1), include_initial=True)
     stops = np.linspace(0, travelled[-1], _POINTS, endpoint=False)
     even = np.column_stack([np.interp(stops, travelled, axis) for axis in ring.T])
     return hull((np.roll(even, 1, 0) + 2 * even + np.roll(even, -1, 0)) / 4)

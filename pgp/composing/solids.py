@@ -30,7 +30,7 @@ class View:
     def random(cls, rng: Generator) -> View:
         tilt = rng.uniform(*pick(rng, {(0, 0.25): 6, (0.25, 0.6): 3, (0.6, 0.95): 1}))
         slant = rng.uniform(0.05, 1.1)
-        light = np.append(math.sin(slant) * direction(rng), math.cos(slant)).astype(np.float32)
+        light = np.array([*(math.sin(slant) * direction(rng)), math.cos(slant)], np.float32)
         return cls(
             tilt, direction(rng), light, rng.uniform(0.06, 0.65), log_uniform(rng, 0.02, 0.3), rng.random() ** 1.3
         )

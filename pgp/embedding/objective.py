@@ -1,7 +1,5 @@
 """The paper's two ways to train, each as a module that turns a batch into named losses."""
 
-import math
-
 import torch
 from pytorch_metric_learning import distances, losses, miners
 from torch import Tensor, nn
@@ -42,7 +40,7 @@ class MultiHeadMetricLearning(EmbeddingObjective):
     def __init__(self, model: EmbeddingNetwork, dtype: torch.dtype | None) -> None:
         super().__init__(model, dtype)
         shape, cosine = model.architecture, distances.CosineSimilarity()
-        self.arcface = losses.ArcFaceLoss(shape.classes, shape.width, math.degrees(_ARCFACE_MARGIN), _SCALE)
+        self.arcface = losses.ArcFaceLoss(shape.classes, shape.width, _ARCFACE_MARGIN, _SCALE)
         self.triplets = miners.BatchHardMiner(distance=cosine)
         self.pairs = miners.BatchEasyHardMiner(pos_strategy="all", neg_strategy="hard", distance=cosine)
         self.triplet = losses.TripletMarginLoss(margin=1, distance=cosine)

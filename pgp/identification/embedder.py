@@ -9,6 +9,7 @@ from pgp.models.card import EmbedderCard
 from pgp.models.onnx_runner import open_model
 
 from . import imprints
+from .cover import hidden_share
 from .description import Description
 from .evidence import Calibration
 
@@ -38,6 +39,7 @@ class Embedder:
         mark, look, absent, blur, hidden = (field.mean(0) for field in fields)
         upright = np.mean([np.rot90(turned, -q, (1, 2)) for turned, q in zip(maps, quarters, strict=True)], 0)
         faces = zip(*(imprints.flattened(seen[..., 0], seen[..., 1:]) for seen in upright), strict=True)
+        hidden = np.array(list(map(hidden_share, hidden, upright[..., 0], crops, strict=True)), np.float32)
         return Description(_unit(mark), _unit(look), absent, blur, hidden, *map(np.array, faces))
 
     def packed(self, description: Description) -> bytes:

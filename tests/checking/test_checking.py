@@ -59,7 +59,7 @@ def test_mistakes_get_a_message(gallery, shoot, capsys):
         detector("a.jpg")
 
 
-@pytest.mark.parametrize("flaw", ["blur", "glare", "cut", "covered"])
+@pytest.mark.parametrize("flaw", ["blur", "glare", "cut", "covered", "finger", "halved"])
 def test_a_spoilt_photo_of_the_right_dose_is_unsure(gallery, scene, flaw):
     detector, (pixels, boxes) = Detector(gallery=gallery, prescription=DOSE), scene(DOSE, 3)
     assert detector(pixels).check.verdict == "match"
@@ -72,6 +72,10 @@ def test_a_spoilt_photo_of_the_right_dose_is_unsure(gallery, scene, flaw):
         pixels = (pixels + glare).clip(0, 255).astype(np.uint8)
     elif flaw == "cut":
         pixels = pixels[:, : right - 30]
+    elif flaw == "finger":
+        cv2.circle(pixels, (right, bottom), 115, (200, 150, 125), -1)
+    elif flaw == "halved":
+        pixels[y:, left - 20 :] = pixels[: len(pixels) - y, : pixels.shape[1] - left + 20][:1]
     else:
         pixels[y + 25 :, left - 20 :] = (120, 90, 70)
     assert detector(pixels).check.verdict == "unsure"

@@ -56,7 +56,7 @@ def test_any_kind_of_backbone_gives_every_trained_parameter_a_gradient(backbone,
 def test_eq_1_by_hand():
     objective = MultiHeadMetricLearning(EmbeddingNetwork(Architecture("test_resnet", width=2, classes=2)), None)
     objective.model.classifier.weight.data = torch.eye(2) / 64
-    objective.arcface.W.data = torch.eye(2)
+    objective.arcface.weight.data = torch.eye(2)
     angles, classes = torch.tensor([0.3, 0.7, 1.1]), torch.tensor([0, 0, 1])
     embeddings = torch.stack([angles.cos(), angles.sin()], 1)
     with_margin = [[math.cos(0.8), math.sin(0.3)], [math.cos(1.2), math.sin(0.7)], [math.cos(1.1), math.sin(0.6)]]

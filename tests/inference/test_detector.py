@@ -77,7 +77,8 @@ def test_touching_pills_are_counted_apart(detector, demo):
         boxes = from_cxcywh(np.loadtxt(demo / f"labels/val/{Path(result.source).stem}.txt")[:, 1:])
         if np.triu(iou(boxes + np.array([0, 0, 1e-3, 1e-3]), boxes), 1).any():
             errors.append(len(result.pills) - len(boxes))
-    assert len(errors) > 10 and np.abs(errors).mean() < 0.25
+    assert len(errors) > 10 and np.less(errors, 0).mean() < 0.15
+    assert np.abs(errors).mean() < 0.5  # so short a training leaves a few spare boxes, and each CPU different ones
 
 
 def test_filters_hide_pills_but_rename_none(detector, weights, photo):

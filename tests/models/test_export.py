@@ -55,7 +55,7 @@ def test_batches_give_each_image_its_own_pills(demo, best, flags):
 
 def test_half_the_bytes_give_the_same_pills(demo, best, weights):
     halved, photo = cli.run("export", weights=best, half=True), demo / "images/val/val000.jpg"
-    assert halved.stat().st_size < 0.6 * weights.stat().st_size
+    assert onnx.load(halved).graph.ByteSize() < 0.6 * onnx.load(weights).graph.ByteSize()
     np.testing.assert_allclose(*(np.sort(Detector(path)(photo).xyxy, 0) for path in (halved, weights)), atol=1)
 
 
