@@ -46,7 +46,7 @@ class EmbeddingNetwork(nn.Module):
             [nn.Linear(self.pool.width, shape.hidden), nn.BatchNorm1d(shape.hidden), nn.ReLU()] if shape.hidden else []
         )
         # Uncentred, hard mining is soonest satisfied by giving every image the same embedding.
-        centred = [nn.BatchNorm1d(shape.width, affine=False)] if shape.classes else []
+        centred = [nn.BatchNorm1d(shape.width, affine=False)] if shape.classes and not shape.classifies else []
         self.project = nn.Sequential(*hidden, nn.Linear(shape.hidden or self.pool.width, shape.width), *centred)
         self.classifier = nn.Linear(shape.width, shape.classes, bias=False) if shape.classes else nn.Identity()
         if shape.maps:
