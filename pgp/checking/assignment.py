@@ -11,7 +11,7 @@ from .dose import Dose
 from .inspection import Inspection
 from .opinion import SURE
 
-_REFUTED = 0.01
+_REFUTED = 0.05
 _LEAST_GAIN = 1e-3
 
 

@@ -19,7 +19,7 @@ def flags(epillid):
 )
 def test_each_of_the_papers_models_learns(flags, loss, pooling, monkeypatch):
     monkeypatch.setattr("pgp.embedding.training.Architecture", partial(Architecture, channels=32, hidden=64, width=64))
-    folder = cli.run("train-embedder", epochs=16, lr0=0.02, loss=loss, pooling=pooling, noval=True, **flags)
+    folder = cli.run("train-embedder", epochs=16, lr0=0.005, loss=loss, pooling=pooling, noval=True, **flags)
     first, *_, last = (row["train/softmax_loss"] for row in folder.trainer.history)
     scores = cli.run("val-embedder", data=flags["data"], weights=folder.best, fold=0)
     assert last < 0.85 * first
