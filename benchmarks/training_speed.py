@@ -20,7 +20,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         common = ["--weights", args.coco, "--noplots", "--project", scratch, "--exist-ok"]
-        our_run = ours("train.py", "--cfg", "pgp-yolov5n.yaml", "--noval", *common)
+        our_run = ours("train.py", "--cfg", "pgp-yolov5n.yaml", "--noval", "--opinion-steps", 0, *common)
         peer_run = peer(args.peer, scratch, "-m", "yolov5.train", *common)
 
         data, cached = writable_copy(args.data, scratch / "cached"), ["--img", 416, "--epochs", 20, "--cache", "ram"]
