@@ -91,8 +91,9 @@ def _given(boxes: np.ndarray, picture: Picture, photo: Photo) -> tuple[np.ndarra
 
 
 def _seek(runner: Runner, imgsz: tuple[int, int], picture: Picture, photo: Photo) -> tuple[np.ndarray, np.ndarray]:
-    least = HINT if runner.card.looks_closer else FAINT  # the finder's judge can all but veto a pill on an odd patch
-    selection = Selection(least, DetectOptions.iou_thres, DetectOptions.max_det)
+    # The finder's anchors, or its judge, can all but veto a pill on an odd patch.
+    least, proposed = (HINT, HINT / 5) if runner.card.looks_closer else (FAINT, FAINT)
+    selection = Selection(proposed, DetectOptions.iou_thres, DetectOptions.max_det)
     found = locate(runner, selection, imgsz, photo, picture, twice=True)
     found = found.only((found.objectness > least) & (sizes(found.boxes.round()) > 0).all(1))
     return found.boxes, found.objectness

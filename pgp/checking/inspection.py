@@ -18,10 +18,9 @@ from .appearance import in_words
 from .opinion import Opinion
 from .sizes import size_evidence
 
-# Confidences that a thing is a pill. Under PLAIN the embedder must agree, and under FAINT it must be certain.
-HINT, FAINT, PLAIN = 0.03, 0.2, 0.5
-_SECONDED = 0.3  # is as good as PLAIN where the embedder is certain
-_CERTAIN, _SHARP = 0.005, 0.009  # its probability of no pill, and the blur
+# Confidences that a thing is a pill. Where the embedder is certain that it is one, each counts as the next.
+HINT, FAINT, PLAIN = 0.02, 0.2, 0.5
+_CERTAIN, _SMUDGE = 0.01, 0.02  # its probability of no pill, against the confidence; and a blur that may be anything
 _TURNS = 4
 _MOST_HIDDEN = 0.2
 _MOST_INSIDE = 0.6  # of a box, in another: more, and they are one pill or lie on each other
@@ -65,8 +64,8 @@ def inspect(opinion: Opinion, picture: Picture, photo: Photo, boxes: np.ndarray,
     boxes, confidences = boxes[is_own], confidences[is_own]
     crops = list(squares(picture, photo, boxes, opinion.embedder.card.imgsz))
     described = opinion.embedder(crops, _TURNS)
-    is_certain = (described.absent < _CERTAIN) & (described.blur < _SHARP)
-    is_plain = described.shows_pill & (confidences >= np.where(is_certain, _SECONDED, PLAIN))
+    is_certain = (described.absent < _CERTAIN * confidences) & (described.blur < _SMUDGE)
+    is_plain = described.shows_pill & (confidences >= np.where(is_certain, FAINT, PLAIN))
     may_be_pill = (confidences >= PLAIN) | np.where(confidences >= FAINT, described.shows_pill, is_certain)
     if not len(kept := np.flatnonzero(may_be_pill)):
         return nothing

@@ -5,12 +5,13 @@ import numpy as np
 
 _BURNT = 250  # in every channel
 _USUAL_LOPSIDEDNESS = 0.012  # of a whole pill
+_MOST_RISE = 8  # some whole tablets are triangles
 
 
 def hidden_share(guess: float, face: np.ndarray, crop: np.ndarray) -> float:
     """The network's guess is low for a finger, a broken tablet or a flash. The face's map and the pixels show those."""
     burnt = cv2.resize(cv2.inRange(crop, (_BURNT,) * 3, (255,) * 3), face.shape[::-1], interpolation=cv2.INTER_AREA)
-    covered = guess * max(lopsidedness(face) / _USUAL_LOPSIDEDNESS, 1)
+    covered = guess * min(max(lopsidedness(face) / _USUAL_LOPSIDEDNESS, 1), _MOST_RISE)
     return min(max(covered, float(np.average(burnt, weights=face + 1e-6)) / 255), 1)
 
 
