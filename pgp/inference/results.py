@@ -18,7 +18,10 @@ from .sources import Picture
 Verdict = Literal["match", "mismatch", "unsure"]
 
 UNKNOWN = "unknown"
-CAUTION = "This is an aid, not a medical device. RATES"
+CAUTION = (
+    "This is an aid, not a medical device. In tests it passed up to 1 in 40 doses with a wrong pill, "
+    "and confirmed at best two right doses in three."
+)
 # Colours that the colour-blind can mostly tell apart.
 _STATUS_MARKS = {"match": ("✓", (90, 220, 170)), "mismatch": ("✗", (255, 110, 90)), "unsure": ("?", (255, 225, 70))}
 _RUNNERS_UP = 2

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 _SIDE, _BATCH, _RATE, _EPOCHS = 128, 64, 5e-4, 10
 _MOST_OF_DRUG, _MOST_CROPS, _MOST_TRIED, _MOST_FOR_BLUR = 400, 30_000, 1000, 300
 _MOST_SHARE = 0.35  # of the pixels that the detector was trained on
-_DOUBTED = 0.07  # of right pills, so that strangers are doubted too
+_DOUBTED = 0.1  # of right pills, so that strangers are doubted too
 _PASSING = 0.02  # of pills, as the likest other drug
 
 
