@@ -6,9 +6,9 @@ from enum import Enum
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import softmax
 
 from pgp.identification.crops import squares
+from pgp.identification.evidence import with_stranger
 from pgp.inference.plausibility import touches_frame
 from pgp.inference.sources import Picture
 from pgp.photos import Photo
@@ -47,11 +47,11 @@ class Inspection:
     @cached_property
     def probabilities(self) -> np.ndarray:
         """(pills, drugs + 1). The last is that of none of these drugs."""
-        return _with_stranger(self.by_crop + self.by_size)
+        return with_stranger(self.by_crop + self.by_size)
 
     @property
     def by_appearance(self) -> np.ndarray:
-        return _with_stranger(self.by_crop)
+        return with_stranger(self.by_crop)
 
 
 def inspect(opinion: Opinion, picture: Picture, photo: Photo, boxes: np.ndarray, confidences: np.ndarray) -> Inspection:
@@ -94,7 +94,3 @@ def _is_own_thing(boxes: np.ndarray, confidences: np.ndarray) -> np.ndarray:
 def _share_inside(boxes: np.ndarray) -> np.ndarray:
     """Of each row's box, in each column's."""
     return intersections(boxes, boxes) / sizes(boxes).prod(1)[:, None]
-
-
-def _with_stranger(log_odds: np.ndarray) -> np.ndarray:
-    return softmax(np.pad(log_odds, ((0, 0), (0, 1))), 1)

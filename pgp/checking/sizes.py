@@ -1,8 +1,8 @@
 """What a pill's size beside the others says of its drug: the detector's size messages, and no other kind."""
 
 import numpy as np
-from scipy.special import softmax
 
+from pgp.identification.evidence import with_stranger
 from pgp.priors.sizes import GUESSES, MOST_SENDERS, KnownSizes, log_diagonals, size_fit
 
 _TRUST = 4
@@ -12,7 +12,7 @@ _SLACK, _NOISE = 1.5, 2  # in spreads. Within the slack all sizes fit alike, so 
 def size_evidence(log_odds: np.ndarray, boxes: np.ndarray, is_whole: np.ndarray, known: KnownSizes) -> np.ndarray:
     """(pills, drugs), never above 0: a size can rule a drug out, but a stranger may be of any size."""
     evidence, totals = np.zeros((2, *log_odds.shape))
-    seen, beliefs = log_diagonals(boxes), softmax(np.pad(log_odds, ((0, 0), (0, 1))), 1)[:, :-1]
+    seen, beliefs = log_diagonals(boxes), with_stranger(log_odds)[:, :-1]
     for sender in np.flatnonzero(is_whole)[:MOST_SENDERS]:
         guesses = np.argsort(-beliefs[sender])[:GUESSES]
         drugs = np.flatnonzero(np.isin(known.component, known.component[guesses]))

@@ -63,7 +63,12 @@ class Calibration:
 
 def probabilities(evidence: np.ndarray, unknown: float) -> np.ndarray:
     """From (pills, drugs) to (pills, drugs + 1). The last is that of no drug of these, whose prior is `unknown`."""
-    logits = np.pad(evidence + np.log((1 - unknown) / unknown / evidence.shape[1]), ((0, 0), (0, 1)))
+    return with_stranger(evidence + np.log((1 - unknown) / unknown / evidence.shape[1]))
+
+
+def with_stranger(log_odds: np.ndarray) -> np.ndarray:
+    """The probability of each drug and then of none, from each drug's log odds against none."""
+    logits = np.pad(log_odds, ((0, 0), (0, 1)))
     odds = np.exp(logits - logits.max(1, keepdims=True), dtype=float)
     return odds / odds.sum(1, keepdims=True)
 

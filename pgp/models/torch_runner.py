@@ -30,7 +30,7 @@ def run_network(model: Model, images: Tensor, dtype: torch.dtype | None) -> Anch
 
 
 def place[Network: torch.nn.Module](model: Network, device: torch.device) -> Network:
-    return model.to(device, memory_format=torch.channels_last)
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 class TorchRunner:
