@@ -12,7 +12,7 @@ from pgp.photos import write_photo
 
 from .side_by_side import measure, pgpnet
 
-_PHOTOS = (100, 1000)
+_PHOTOS = (1000, 100)  # both use the first one's model, since the second's finds few pills
 
 
 def draw_set(folder: Path, photos: int) -> None:
@@ -34,7 +34,7 @@ def draw_set(folder: Path, photos: int) -> None:
 
 def time_commands(scratch: Path, photos: int) -> dict[str, float]:
     draw_set(scratch, photos)
-    data, best = "runs/convert/exp", "runs/train/exp/weights/best.pt"
+    data, best = "runs/convert/exp", f"../{_PHOTOS[0]}/runs/train/exp/weights/best.pt"
     commands = [
         "demo",
         "convert --labels coco.json --photos photos",
@@ -50,10 +50,10 @@ def time_commands(scratch: Path, photos: int) -> dict[str, float]:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    for photos in _PHOTOS:
-        with tempfile.TemporaryDirectory() as scratch:
-            seconds = time_commands(Path(scratch), photos)
-        print(f"{photos} photos: " + ", ".join(f"{name} {value:.1f} s" for name, value in seconds.items()), flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for photos in _PHOTOS:
+            seconds = time_commands(Path(scratch, str(photos)), photos)
+            print(f"{photos} photos: " + ", ".join(f"{name} {value:.1f} s" for name, value in seconds.items()))
 
 
 if __name__ == "__main__":
