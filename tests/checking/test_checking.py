@@ -123,13 +123,16 @@ def test_twins_are_told_apart_once_their_sizes_are_taught(gallery, scene, shoot,
 
 def test_a_trained_detector_checks_by_crops_alone(trained, demo):
     data = load_data_config(str(demo))
-    photos, detector = read_split(data, "val").photos[:12], Detector(trained / "weights/best.onnx")
-    verdicts = Counter()
+    photos, detector = read_split(data, "val").photos, Detector(trained / "weights/best.onnx")
+    verdicts, confirmed = Counter(), Counter()
     for photo in photos:
         for kind, drugs in {"right": photo.classes, "wrong": [(photo.classes[0] + 1) % 6, *photo.classes[1:]]}.items():
             result = detector.check(photo.path, Counter(data.names[drug] for drug in drugs))
             verdicts[kind] += result.check.verdict == "match"
-    assert verdicts["right"] >= 2 and verdicts["wrong"] == 0
+            confirmed[kind] += sum(finding.status == "match" for finding in result.check.findings)
+    # Most photos hold one of two white tablets that differ only in size.
+    assert verdicts["right"] >= 1 and confirmed["right"] > sum(len(photo.classes) for photo in photos) / 3
+    assert verdicts["wrong"] == 0
 
     checkpoint = load_checkpoint(trained / "weights/best.pt")
     is_graph = ("priors.cooccurrence", "priors.together")
