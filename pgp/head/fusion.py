@@ -40,7 +40,7 @@ class Fusion(nn.Module):
         self.messages = Messages(config.messages) if config.messages else None
         joined = config.features + (config.embedding if self.kinds else 0)
         self.rename = nn.Linear(joined, classes)
-        self.refine = nn.Linear(joined, 4)
+        self.refine = nn.Linear(config.features, 4)  # no graph may move a box, whose crop and size confirm a dose
         for parameter in (*self.rename.parameters(), *self.refine.parameters()):
             nn.init.zeros_(parameter)
 
@@ -80,7 +80,7 @@ class Fusion(nn.Module):
             listens = boxes.abs().sum(-1, keepdim=True) > 0  # messages to padding would be wasted work
             final = final + self.messages(probabilities, measured, edges & listens, self.priors)
         sides = (boxes[..., 2:] - boxes[..., :2]).repeat(1, 1, 2)
-        return final, boxes + sides * _MOST_REFINEMENT * (self.refine(joined) / 4).tanh()
+        return final, boxes + sides * _MOST_REFINEMENT * (self.refine(features) / 4).tanh()
 
     def _graph(self, kind: str, features: Tensor, probabilities: Tensor) -> Tensor:
         if kind == "visual":
