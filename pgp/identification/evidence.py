@@ -68,9 +68,13 @@ def probabilities(evidence: np.ndarray, unknown: float) -> np.ndarray:
 
 def with_stranger(log_odds: np.ndarray) -> np.ndarray:
     """The probability of each drug and then of none, from each drug's log odds against none."""
-    logits = np.pad(log_odds, ((0, 0), (0, 1)))
-    odds = np.exp(logits - logits.max(1, keepdims=True), dtype=float)
-    return odds / odds.sum(1, keepdims=True)
+    return softmax(np.pad(log_odds, ((0, 0), (0, 1))))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Along the last axis. Naming pills should not wait for SciPy's import."""
+    odds = np.exp(logits - logits.max(-1, keepdims=True), dtype=float)
+    return odds / odds.sum(-1, keepdims=True)
 
 
 def _by_legibility(terms: dict[str, np.ndarray], pills: Description, photos: Description) -> dict[str, np.ndarray]:

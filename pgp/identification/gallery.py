@@ -18,7 +18,7 @@ from . import enrolment, shelves
 from .catalogue import Catalogue
 from .embedder import EMBEDDER
 from .enrolment import Enrolment, Offered
-from .evidence import probabilities
+from .evidence import probabilities, softmax
 from .lineup import Lineup, line_up
 from .observer import Observer, Sighting
 from .ranking import Ranking
@@ -129,8 +129,7 @@ class Gallery:
         by_photo, finer = catalogue.by_side(described.only(described.shows_pill | ~described.shows_pill.any()))
         evidence, scores = (catalogue.calibration.of_sides(catalogue.by_drug(each)) for each in (by_photo, finer))
         [overall] = probabilities(evidence[None], _UNKNOWN)
-        odds = np.exp(scores - scores.max(), dtype=float)
-        confidences = overall[:-1].sum() * odds / odds.sum()
+        confidences = overall[:-1].sum() * softmax(scores)
 
         def likest(drug: int) -> list[Sighting]:
             own = catalogue.photos_of(drug)
