@@ -34,8 +34,9 @@ class Protocol:
         name = f"{Path(cfg).stem}-{Path(self.hyp).stem}-{self.epochs}-epochs-seed-{seed}"
         last = self.project / name / "weights/last.pt"
         flags = {"weights": self.coco, "img": self.img, "epochs": self.epochs, "hyp": self.hyp, "noval": True}
-        flags["opinion_steps"] = 0  # no figure here depends on it
-        self._run("train", name=name, cfg=cfg, seed=seed, resume=last if last.exists() else None, **flags)
+        # No figure here needs the crop opinion. Saying so again would make a finished run calibrate and export anew.
+        flags |= {"resume": last} if last.exists() else {"opinion_steps": 0}
+        self._run("train", name=name, cfg=cfg, seed=seed, **flags)
         return last
 
     def score(self, last: Path) -> Figures:
