@@ -75,7 +75,7 @@ def test_a_spoilt_photo_of_the_right_dose_is_unsure(gallery, scene, flaw):
     elif flaw == "finger":
         cv2.circle(pixels, (right, bottom), 115, (200, 150, 125), -1)
     elif flaw == "halved":
-        pixels[y:, left - 20 :] = pixels[: len(pixels) - y, : pixels.shape[1] - left + 20][:1]
+        pixels[y:, left - 20 :] = pixels[0, left - 20 :]  # the ground
     else:
         pixels[y + 25 :, left - 20 :] = (120, 90, 70)
     assert detector(pixels).check.verdict == "unsure"
@@ -131,7 +131,7 @@ def test_a_trained_detector_checks_by_crops_alone(trained, demo):
             verdicts[kind] += result.check.verdict == "match"
             confirmed[kind] += sum(finding.status == "match" for finding in result.check.findings)
     # Most photos hold one of two white tablets that differ only in size.
-    assert verdicts["right"] >= 1 and confirmed["right"] > sum(len(photo.classes) for photo in photos) / 3
+    assert verdicts["right"] >= 2 and confirmed["right"] > sum(len(photo.classes) for photo in photos) / 3
     assert verdicts["wrong"] == 0
 
     checkpoint = load_checkpoint(trained / "weights/best.pt")
